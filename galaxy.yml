@@ -1,0 +1,30 @@
+---
+namespace: npufleet
+name: ascend
+version: 0.1.0
+readme: README.md
+authors:
+  - The npufleet.ascend contributors
+description: Facts and declarative vNPU partitioning for fleets of Huawei Ascend nodes
+license:
+  - GPL-3.0-or-later
+tags: [ascend, npu, vnpu, huawei, infrastructure, linux]
+dependencies: {}
+repository: https://github.com/npufleet/ascend
+build_ignore:
+  - "*.tar.gz"
+  - "*__pycache__"
+  - .ansible
+  - .ansible-lint
+  - .cache
+  - .ci
+  - .gitignore
+  - .hypothesis
+  - .mypy_cache
+  - .pytest_cache
+  - .ruff_cache
+  - .venv
+  - ansible.cfg
+  - demo
+  - native/simulator/build
+  - tests/output
