@@ -1,0 +1,242 @@
+"""A simulated node, as tests and the command line steer it."""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Iterable, Mapping, Sequence
+
+from . import build, control, defaults, processes, state, tree
+from .errors import SimulatorError, require_one_of
+from .machine import CHIP_KEYS, SETTING_KEYS, Source, check_values, load_machine
+from .replay import replay
+
+FAULT_MODES = ("error", "error_after", "lie", "crash", "crash_after", "hang", "hang_after", "kill_parent", "run")
+_CHANGING = ("create", "set", "delete")
+
+
+class Node:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.root = Path(path).absolute()
+        self.boot_file = self.root / tree.BOOT_FILE
+        if not (self.root / state.STATE_FILE).is_file():
+            raise SimulatorError(f"{self.root} is not a simulated node; make one with npu-sim create")
+        if (self.root / state.STATE_FILE).stat().st_size != state.SIZE:
+            raise SimulatorError(f"{self.root} comes from another version of the simulator; create it again")
+
+    @classmethod
+    def create(
+        cls,
+        path: str | os.PathLike[str],
+        machine: Source,
+        chips: int | None = None,
+        without_symbols: Iterable[str] = (),
+        **overrides: Any,
+    ) -> Node:
+        """Makes a node in a new or empty folder, or in place of an earlier node."""
+        data = load_machine(machine, chips, **overrides)
+        missing = defaults.missing_symbols(data["family"], data["driver_version"])
+        library = build.library([*missing, *data.get("without_symbols", ()), *without_symbols])
+        tree.prepare(Path(path))
+        node = cls(path)
+        with state.locked(node.root) as live:
+            state.store(live, {"family": data["family"], "chip_count": len(data["chips"])})
+            for chip, values in zip(live.chips, data["chips"]):
+                state.store(chip.data, values)
+                tree.add_chip_to_bus(node.root, chip.data)
+        tree.add_bmc_to_bus(node.root)
+        processes.spawn(node.root, 1, ["/sbin/init"], "host", None, {})
+        settings = {**defaults.driver_traits(data["driver_version"]), **data}
+        if data["chips"]:
+            tree.install_driver(node.root, data, library)
+        else:
+            settings["kernel_files"] = False
+        node.configure(**{key: value for key, value in settings.items() if key in SETTING_KEYS})
+        for vnpu in data["vnpus"]:
+            node.create_vnpu(**vnpu)
+        return node
+
+    def configure(self, **settings: Any) -> None:
+        """Changes node-wide settings. A process that has initialised the library keeps its caller."""
+        check_values("setting", settings, SETTING_KEYS)
+        texts = settings.pop("error_texts", None)
+        with state.locked(self.root) as live:
+            state.store(live.settings, settings)
+            if texts is not None:
+                if not isinstance(texts, Mapping) or len(texts) > len(live.error_texts):
+                    raise SimulatorError(f"error_texts must map at most {len(live.error_texts)} codes to their text")
+                live.error_texts = type(live.error_texts)()
+                for record, (code, text) in zip(live.error_texts, texts.items()):
+                    state.store(record, {"code": int(code) if str(code).isdigit() else code, "text": text})
+        if "kernel_files" in settings:
+            processes.publish(self.root)
+
+    def set_chip(self, phy_id: int, **values: Any) -> None:
+        fixed = ("phy_id", "logic_id", "card_id", "pci_address")
+        check_values("changeable chip key", values, [key for key in CHIP_KEYS if key not in fixed])
+        with state.locked(self.root) as live:
+            data = state.chip(live, phy_id).data
+            state.store(data, values)
+            tree.add_chip_to_bus(self.root, data)
+
+    def remove_driver(self) -> None:
+        """Leaves the hardware on the bus with nothing installed."""
+        tree.remove_driver(self.root)
+        self.configure(kernel_files=False)
+
+    def chips(self) -> list[dict[str, Any]]:
+        with state.locked(self.root) as live:
+            return [
+                {
+                    "phy_id": chip.data.phy_id,
+                    "card_id": chip.data.card_id,
+                    "name": chip.data.chip_name.decode(),
+                    "state": chip.data.state.decode(),
+                }
+                for chip in state.chips(live)
+            ]
+
+    def capability_groups(self, phy_id: int) -> list[dict[str, Any]]:
+        with state.locked(self.root) as live:
+            return [
+                {
+                    "id": id,
+                    "ai_cores": "remainder" if group.ai_cores == 255 else group.ai_cores,
+                    "default": bool(group.is_default),
+                }
+                for id, group in enumerate(state.chip(live, phy_id).groups)
+                if group.live
+            ]
+
+    def device_share(self, phy_id: int) -> bool:
+        with state.locked(self.root) as live:
+            return state.chip(live, phy_id).data.device_share == 1
+
+    def vnpus(self) -> list[dict[str, Any]]:
+        """The live vNPUs by id. No two creations share a `serial`."""
+        with state.locked(self.root) as live:
+            return state.vnpus(live)
+
+    def create_vnpu(self, phy_id: int, template: str, id: int | None = None, vgroup: int | None = None) -> int:
+        """Creates by hand: the boot file follows, while the call log, faults and caller play no part."""
+        return control.create(self.root, phy_id, template, id, vgroup)
+
+    def destroy_vnpu(self, id: int) -> None:
+        control.destroy(self.root, (id - 100) // 16, id)
+
+    def start_workload(
+        self,
+        device: int,
+        kind: str = "container",
+        env: Mapping[str, str] | None = None,
+        command: str = "python3 serve.py",
+    ) -> int:
+        """Starts a fake process on a chip or a vNPU, with the signs that its kind leaves."""
+        require_one_of("kind of workload", kind, processes.WORKLOADS)
+        place, signs = processes.WORKLOADS[kind]
+        with state.locked(self.root) as live:
+            if device < 100:
+                data = state.chip(live, device).data
+                phy_id, name = device, f"davinci{tree.chip_device(live.family.decode(), device, data.logic_id)}"
+            elif any(vnpu["id"] == device for vnpu in state.vnpus(live)):
+                phy_id, name = (device - 100) // 16, f"vdavinci{device}"
+            else:
+                raise SimulatorError(f"the node has no vNPU {device}")
+            pid = processes.new_pid(live)
+            devices = {"davinci_manager": "davinci_manager", name.lstrip("v"): name}
+            if place:
+                processes.spawn(self.root, pid, shlex.split(command), place, env, {} if kind == "flagged" else devices)
+            processes.add_holder(live, pid, phy_id, device, kind, signs)
+        processes.publish(self.root)
+        return pid
+
+    def start_process(self, argv: Sequence[str], kind: str = "host", env: Mapping[str, str] | None = None) -> int:
+        """Starts a fake process that holds no NPU."""
+        require_one_of("kind of process", kind, processes.PLACES)
+        with state.locked(self.root) as live:
+            pid = processes.new_pid(live)
+            processes.spawn(self.root, pid, shlex.split(argv) if isinstance(argv, str) else argv, kind, env, {})
+            if kind == "privileged":
+                processes.add_holder(live, pid, -1, -1, kind, ["privileged"])
+        if kind == "privileged":
+            processes.publish(self.root)
+        return pid
+
+    def stop_process(self, pid: int) -> None:
+        with state.locked(self.root) as live:
+            if not processes.FIRST_PID <= pid <= live.last_pid:
+                raise SimulatorError(f"the node never started a process {pid}")
+            for holder in state.holders(live):
+                if holder.pid == pid:
+                    holder.pid = 0
+            processes.reap(self.root, pid)
+        processes.publish(self.root)
+
+    stop_workload = stop_process
+
+    def workloads(self) -> list[dict[str, Any]]:
+        with state.locked(self.root) as live:
+            holders = sorted(state.holders(live), key=lambda holder: holder.pid)
+            return [
+                {"pid": holder.pid, "device": holder.device, "kind": holder.kind.decode()}
+                for holder in holders
+                if holder.device >= 0
+            ]
+
+    def set_fault(
+        self,
+        function: str,
+        mode: str,
+        code: int = -8005,
+        nth: int | None = None,
+        chip: int | None = None,
+        then: str | None = None,
+    ) -> None:
+        """Makes `function`, or with "*" any call, misbehave: the `nth` time from now, or always."""
+        require_one_of("fault mode", mode, FAULT_MODES)
+        if function != "*" and function not in build.symbols():
+            raise SimulatorError(f"the library has no function {function!r}")
+        if (mode == "run") != bool(then):
+            raise SimulatorError("the mode run needs a command in `then`, and no other mode takes one")
+        if nth is not None and nth < 1:
+            raise SimulatorError("calls are counted from 1")
+        with state.locked(self.root) as live:
+            if live.fault_count == len(live.faults):
+                raise SimulatorError(f"a node holds at most {len(live.faults)} faults")
+            phy_id = -1 if chip is None else state.chip(live, chip).data.phy_id
+            values = {"function": function, "mode": mode, "code": code, "nth": nth or 0, "phy_id": phy_id, "then": then}
+            state.store(live.faults[live.fault_count], {**values, "seen": 0})
+            live.fault_count += 1
+
+    def clear_faults(self) -> None:
+        with state.locked(self.root) as live:
+            live.fault_count = 0
+
+    def calls(self) -> list[dict[str, Any]]:
+        with state.locked(self.root):
+            return [json.loads(line) for line in (self.root / state.CALLS_FILE).read_text().splitlines()]
+
+    def changing_calls(self) -> list[dict[str, Any]]:
+        return [call for call in self.calls() if call["function"].split("_")[1] in _CHANGING]
+
+    def clear_calls(self) -> None:
+        os.truncate(self.root / state.CALLS_FILE, 0)
+
+    def reboot(self) -> None:
+        """Forgets all that lives in memory, then replays the boot file."""
+        with state.locked(self.root) as live:
+            for vnpu in state.vnpus(live):
+                with suppress(FileNotFoundError):
+                    (self.root / f"dev/vdavinci{vnpu['id']}").unlink()
+            for chip in state.chips(live):
+                chip.vnpus, chip.groups = type(chip.vnpus)(), type(chip.groups)()
+                chip.sriov = chip.data.vm_split = False
+            for pid in filter(str.isdigit, os.listdir(self.root / "proc")):
+                processes.reap(self.root, int(pid))
+            live.holders = type(live.holders)()
+            live.holder_count = live.settings.vdevice_mode = 0
+        processes.publish(self.root)
+        replay(self.root)
