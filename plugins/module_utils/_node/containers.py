@@ -1,0 +1,81 @@
+"""Containers that were given a device. Workloads keep no device node open, so this is the only early sign of one."""
+
+from __future__ import annotations
+
+import os
+import stat
+from typing import Any, Collection, NamedTuple
+
+from .._files import list_folder, read_pairs, read_text
+from .processes import list_pids, runtime_request
+
+# SYS_MODULE, SYS_RAWIO, SYS_PTRACE, SYS_ADMIN, SYS_BOOT and MAC_ADMIN: together, only privileged containers have them.
+_PRIVILEGED = sum(1 << capability for capability in (16, 17, 19, 21, 22, 33))
+
+
+class Container(NamedTuple):
+    pid: int  # its first process
+    pids: list[int]
+    devices: set[int]
+
+
+def _device_number(status: os.stat_result) -> tuple[int, int]:
+    """What a node is, whatever a container calls it."""
+    return (-1, status.st_rdev) if stat.S_ISCHR(status.st_mode) else (status.st_dev, status.st_ino)
+
+
+def _numbers(folder: str, names: Collection[str]) -> dict[tuple[int, int], str]:
+    numbers = {}
+    for name in names:
+        try:
+            numbers[_device_number(os.lstat(f"{folder}/{name}"))] = name
+        except OSError:
+            continue
+    return numbers
+
+
+def _own_dev_folders(root: str) -> list[list[int]]:
+    """Processes grouped by their /dev, less those that share the host's, as sandboxed services do."""
+    groups: dict[Any, list[int]] = {}
+    for pid in ["", *list_pids(root)]:
+        try:
+            status = os.stat(f"{root}/proc/{pid}/root/dev" if pid else f"{root}/dev")
+        except OSError:
+            continue
+        groups.setdefault((status.st_dev, status.st_ino), []).append(int(pid or 0))
+    return [sorted(pids) for pids in groups.values() if 0 not in pids]
+
+
+def _is_privileged(root: str, pid: int, status: dict[str, str], sees_everything: bool) -> bool:
+    users = read_text(f"{root}/proc/{pid}/uid_map")
+    if users and users != read_text(f"{root}/proc/1/uid_map") and users.split() != ["0", "0", "4294967295"]:
+        return False  # capabilities in a user namespace count for nothing on the host
+    # A privileged container that runs as a plain user has them in its bounding set alone.
+    sets = ("CapEff", "CapBnd") if sees_everything else ("CapEff",)
+    return any(int(status.get(name, "0"), 16) & _PRIVILEGED == _PRIVILEGED for name in sets)
+
+
+def find_containers(root: str, nodes: dict[str, int]) -> list[Container]:
+    """`nodes` maps a name in the host's /dev to a device id: the physical id, or a vNPU's id."""
+    host = {number: nodes[name] for number, name in _numbers(f"{root}/dev", nodes).items()}
+    chips = {device for name, device in nodes.items() if name.startswith("davinci")}
+    containers = []
+    for pids in _own_dev_folders(root) if host else ():
+        # Any of its processes may have exited since the scan.
+        folders = (f"{root}/proc/{pid}/root/dev" for pid in pids)
+        seen = next(filter(None, (_numbers(folder, list_folder(folder)) for folder in folders)), {})
+        devices = {host[number] for number in seen if number in host}
+        if not devices:
+            continue
+        statuses = {pid: read_pairs(f"{root}/proc/{pid}/status", ":") for pid in pids}
+        # Judging by each process entered from outside keeps an administrator's shell from hiding a workload.
+        entries = [pid for pid in pids if statuses[pid] and int(statuses[pid].get("PPid", 0)) not in statuses]
+        everything = chips <= devices and len(seen) > 2
+        plain = [pid for pid in entries if not _is_privileged(root, pid, statuses[pid], everything)]
+        if plain:
+            containers.append(Container(plain[0], pids, devices))
+        elif entries and runtime_request(root, entries[0]):
+            # The runtime adds its vNPU under another name, beside the nodes that privilege brings.
+            renamed = {host[number] for number, name in seen.items() if number in host and name not in nodes}
+            containers.append(Container(entries[0], pids, renamed))
+    return containers

@@ -1,0 +1,58 @@
+"""`ansible_facts.ascend`. Whatever is wrong with a node is a fact too, never a failure."""
+
+from __future__ import annotations
+
+from typing import Any, Collection
+
+from .._errors import AscendError
+from .._planning.model import Node
+from .cann import find_installations, platform
+from .details import chip_details, node_details
+from .processes import find_agents
+from .survey import Survey, empty_facts, messages, open_driver
+
+SUBSETS = ("min", "cann", "sensors", "processes", "network", "firmware")
+DEFAULT_SUBSETS = ["min", "cann"]
+
+
+def choose_subsets(given: list[str]) -> set[str]:
+    """`min` is always gathered. With exclusions alone, they are taken from the default."""
+    names = [name.strip().lower() for name in given]
+    unknown = [name for name in names if name.lstrip("!") not in (*SUBSETS, "all")]
+    if unknown:
+        raise ValueError(f"Unknown gather_subset {', '.join(unknown)}; use {', '.join(SUBSETS)}, all, or !name")
+    chosen = {name for name in names if not name.startswith("!")} or set(() if "!all" in names else DEFAULT_SUBSETS)
+    return {name for name in SUBSETS if chosen & {name, "all"} and f"!{name}" not in names} | {"min"}
+
+
+def _driver_facts(root: str, timeout: float, subsets: Collection[str]) -> dict[str, Any]:
+    with open_driver(root, timeout) as driver:
+        if driver is None:
+            return empty_facts("no_hardware", [])
+        survey = Survey(root, driver, find_agents(root))
+        extra = node_details(survey)
+        facts = {**survey.facts(), **extra}
+        chips = {chip["phy_id"]: chip for chip in facts["chips"]}
+        for chip in Node.from_facts(facts).chips:
+            reading = survey.chips[chip.phy_id]
+            chips[chip.phy_id].update(chip_details(survey, reading, chip), errors=messages(reading.errors))
+        if set(subsets) - set(DEFAULT_SUBSETS):
+            from .subsets import add_subsets  # Ansible compiles each import on every run
+
+            add_subsets(survey, timeout, subsets, chips)
+        return facts
+
+
+def gather(root: str, timeout: float, subsets: Collection[str]) -> dict[str, Any]:
+    try:
+        facts = _driver_facts(root, timeout, subsets)
+    except AscendError as error:
+        facts = empty_facts("no_driver" if error.reason == "no_driver" else "error", [f"{error.reason}: {error}"])
+    facts.setdefault("multi_die_policy", None)
+    if "cann" in subsets:
+        facts["cann"] = installations = find_installations(root)
+        models = {chip["model"] for chip in facts["chips"] if chip["model"]}
+        platforms = {model: platform(root, installations, model, facts["errors"]) for model in sorted(models)}
+        for chip in facts["chips"]:
+            chip["platform"] = platforms.get(chip["model"])
+    return facts

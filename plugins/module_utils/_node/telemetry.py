@@ -1,0 +1,167 @@
+"""The subsets `sensors`, `processes`, `network` and `firmware`, in the units that their keys name."""
+
+from __future__ import annotations
+
+import ipaddress
+from typing import Any, Callable
+
+from .._dcmi.codes import DriverError
+from .._dcmi.driver import Address, Driver, known
+from .details import read_memory
+from .holders import read_claims, read_sightings
+from .survey import Survey, attempt
+
+_MCU_SENTINELS = (0x7FFD, 0x7FFF)
+_FREQUENCIES = {"ai_core": 7, "ai_core_rated": 9, "control_cpu": 2}
+_UTILISATIONS = {"ai_core": 2, "cube": 14, "vector": 12, "ai_cpu": 3, "control_cpu": 4}
+# For HBM and for DDR: the memory's number in the calls for frequency, utilisation and ECC.
+_MEMORY_TYPES = {"hbm": (6, 6, 2), "ddr": (1, 1, 0)}
+_ECC_FIELDS = {
+    "single_bit_errors": "single_bit_error_cnt",
+    "double_bit_errors": "double_bit_error_cnt",
+    "lifetime_single_bit_errors": "total_single_bit_error_cnt",
+    "lifetime_double_bit_errors": "total_double_bit_error_cnt",
+    "single_bit_isolated_pages": "single_bit_isolated_pages_cnt",
+    "double_bit_isolated_pages": "double_bit_isolated_pages_cnt",
+}
+_ROCE_PORT, _NEVER_SET = 1, -8023
+_ROCE_STATES = "ok socket_failed receive_timeout unreachable time_exceeded fault starting thread_error address_set"
+_ROCE_HEALTH = dict(enumerate(_ROCE_STATES.split()))
+_LINKS = dict(enumerate(["self", "sys", "phb", "hccs", "pxb", "pix", "sio", "hccs_switch", "ub"]))
+_OLD_UNKNOWN_LINKS = {"910B": "sio", "A3": "ub"}  # older drivers use these numbers for "unknown"
+_SUPER_POD_QUERY = (12, 1)
+
+
+class Probe:
+    """One chip and the errors met on it."""
+
+    def __init__(self, driver: Driver, address: Address) -> None:
+        self.driver, self.address = driver, address
+        self.card = address.key[:1]
+        self.errors: list[DriverError] = []
+
+    def read(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        return attempt(self.errors, function, *arguments)
+
+    def number(self, name: str, *arguments: int) -> int | None:
+        value = self.read(self.driver.number, name, self.address.key, *arguments)
+        return None if value is None else known(value)
+
+    def sensor(self, name: str, key: tuple[int, ...], divisor: int = 1) -> float | None:
+        value = self.read(lambda: self.driver.number(name, key, c_type="int"))
+        if value in (None, -1, *_MCU_SENTINELS):
+            return None
+        return value if divisor == 1 else value / divisor
+
+    def text(self, name: str, key: tuple[int, ...], *arguments: int) -> str | None:
+        return _text(self.read(self.driver.string, name, key, *arguments))
+
+
+def _text(value: str | None) -> str | None:
+    return None if value in ("", "NA") else value
+
+
+def _ecc(driver: Driver, chip: Address, memory: int) -> dict[str, Any]:
+    info = driver.struct("get_device_ecc_info", chip.key, "dcmi_ecc_info", memory)
+    counts = {name: known(getattr(info.at, field)) for name, field in _ECC_FIELDS.items()}
+    return {"enabled": None if known(info.at.enable_flag) is None else bool(info.at.enable_flag), **counts}
+
+
+def sensors(probe: Probe, family: str | None) -> dict[str, Any]:
+    key = probe.address.key
+    memory = probe.read(read_memory, probe.driver, probe.address, family) or {}
+    frequency, utilisation, ecc = _MEMORY_TYPES[memory.get("type") or ("ddr" if "310" in (family or "") else "hbm")]
+    frequencies, utilisations = {**_FREQUENCIES, "memory": frequency}, {**_UTILISATIONS, "memory": utilisation}
+    return {
+        "temperature_celsius": probe.sensor("get_device_temperature", key),
+        "power_watts": probe.sensor("get_device_power_info", key, 10),
+        "card_power_watts": probe.sensor("mcu_get_power_info", probe.card, 10) if family == "310P" else None,
+        "voltage_volts": probe.sensor("get_device_voltage", key, 100),
+        **{f"{name}_mhz": probe.number("get_device_frequency", kind) for name, kind in frequencies.items()},
+        **{f"{name}_percent": probe.number("get_device_utilization_rate", kind) for name, kind in utilisations.items()},
+        "memory_used_mb": memory.get("used"),
+        "ecc": probe.read(_ecc, probe.driver, probe.address, ecc),
+    }
+
+
+def _device_ip(driver: Driver, chip: Address) -> str | None:
+    for version, length in enumerate((4, 16)):
+        address, mask = driver.buffer("struct dcmi_ip_addr"), driver.buffer("struct dcmi_ip_addr")
+        address.at.ip_type = mask.at.ip_type = version
+        try:
+            driver.call("get_device_ip", chip.key, _ROCE_PORT, 0, address, mask)
+        except DriverError as error:
+            if error.code != _NEVER_SET:
+                raise
+            continue
+        packed = bytes(address.memory[:length])
+        if set(packed) - {0, 255}:
+            return str(ipaddress.ip_address(packed))
+    return None
+
+
+def _super_pod(driver: Driver, chip: Address) -> dict[str, Any] | None:
+    buffer = driver.buffer("struct dcmi_spod_info")
+    info = driver.device_info(chip, *_SUPER_POD_QUERY, buffer)
+    values = (info.sdid, info.server_index, info.super_pod_id, info.super_pod_size)
+    found = dict(zip(("sdid", "server_id", "pod_id", "pod_size"), map(known, values)))
+    return found if any(value is not None for value in found.values()) else None
+
+
+def network(probe: Probe, family: str, others: list[Address]) -> dict[str, Any]:
+    links = []
+    for other in others if family in ("910B", "A3", "950") else ():
+        number = probe.number("get_topo_info_by_device_id", *other.key)
+        link = None if number is None else _LINKS.get(number)
+        links.append({"phy_id": other.phy_id, "link": None if link == _OLD_UNKNOWN_LINKS.get(family) else link})
+    health = probe.number("get_device_network_health")
+    return {
+        "ip_address": probe.read(_device_ip, probe.driver, probe.address),
+        "roce_health": None if health is None else _ROCE_HEALTH.get(health),
+        "super_pod": probe.read(_super_pod, probe.driver, probe.address) if family in ("A3", "950") else None,
+        "topology": links if family in ("910B", "A3", "950") else None,
+    }
+
+
+def _firmware_version(driver: Driver, chip: Address) -> str | None:
+    """The version of the first component, which is the one that the driver itself goes by."""
+    count = min(driver.number("get_device_component_count", chip.key), 64)
+    if not count:
+        return None
+    components = driver.buffer("int", count)
+    driver.call("get_device_component_list", chip.key, components, count)
+    return _text(driver.string("get_device_component_static_version", chip.key, components.at[0]))
+
+
+def firmware(probe: Probe) -> dict[str, Any]:
+    driver, key = probe.driver, probe.address.key
+    name, target = ("get_card_elabel_v2", probe.card) if driver.api == "v1" else ("get_device_elabel_info", key)
+    label = probe.read(driver.struct, name, target, "dcmi_elabel_info")
+    return {
+        "version": probe.read(_firmware_version, driver, probe.address),
+        "mcu_version": probe.text("get_mcu_version", probe.card),
+        "compatible": {1: True, 2: False}.get(probe.number("get_device_compatibility") or 0),
+        "product_type": probe.text("get_product_type", key),
+        "product_name": label and _text(driver.text(label.at.product_name)),
+        "serial_number": label and _text(driver.text(label.at.serial_number)),
+    }
+
+
+def processes(survey: Survey) -> dict[int, list[dict[str, Any]] | None]:
+    """Each chip's processes, by physical id."""
+    ids = [vnpu.id for chip in survey.chips.values() for vnpu in chip.vnpus or ()]
+    addresses = [chip.address for chip in survey.chips.values()]
+    sightings = read_sightings(survey.root, read_claims(survey.root), addresses, ids)
+    found: dict[int, list[dict[str, Any]] | None] = {}
+    for phy_id, chip in survey.chips.items():
+        own = {vnpu.id for vnpu in chip.vnpus or ()}
+        # A compute context comes first and is exact; a container may have several vNPUs.
+        vnpus = {pid: seen.device for seen in reversed(sightings) if seen.device in own for pid in seen.pids}
+        listed = attempt(chip.errors, survey.driver.processes, chip.address)
+        found[phy_id] = None
+        if listed is not None:
+            found[phy_id] = [
+                {"pid": pid, "memory_bytes": known(size, 64), "vnpu_id": vnpus.get(pid)}
+                for pid, size in sorted(listed.items())
+            ]
+    return found

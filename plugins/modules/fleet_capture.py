@@ -1,0 +1,58 @@
+#!/usr/bin/python
+# Copyright the npufleet.ascend contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: fleet_capture
+short_description: Describe nodes in a file that can be shared
+version_added: 0.1.0
+author:
+  - npufleet.ascend contributors (@npufleet)
+description:
+  - The work of the C(capture) playbook. The file has no host name, serial number, die id or network address.
+options:
+  results:
+    description:
+      - The name of the variable in which each host has registered the result of M(npufleet.ascend.npu_facts).
+    type: str
+    required: true
+  dest:
+    description:
+      - The file to write. The simulator takes it as a machine.
+    type: str
+    required: true
+attributes:
+  check_mode:
+    description: Can say what would change, and change nothing.
+    support: full
+  diff_mode:
+    description: Can show what changes when run with C(--diff).
+    support: none
+  action:
+    description: Runs on the controller, and contacts no node.
+    support: full
+  bypass_host_loop:
+    description: Runs once for all hosts of the play.
+    support: full
+"""
+
+EXAMPLES = r"""
+- name: Read the nodes
+  npufleet.ascend.npu_facts:
+  register: npus
+
+- name: Write the file
+  npufleet.ascend.fleet_capture:
+    results: npus
+    dest: capture.json
+"""
+
+RETURN = r"""
+table:
+  description: Lines of text that say what was written.
+  type: list
+  elements: str
+  returned: success
+"""

@@ -1,0 +1,61 @@
+#!/usr/bin/python
+# Copyright the npufleet.ascend contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: fleet_report
+short_description: Judge a fleet's facts against inventory, and write the report
+version_added: 0.1.0
+author:
+  - npufleet.ascend contributors (@npufleet)
+description:
+  - The work of the C(report) role. Drift is judged by the C(vnpu_*) variables of each host.
+options:
+  results:
+    description:
+      - The name of the variable in which each host has registered the result of M(npufleet.ascend.npu_facts).
+    type: str
+    required: true
+  dest:
+    description:
+      - The folder for C(fleet.json), C(vnpus.csv) and C(fleet.html). Without it, every finding is a problem.
+    type: str
+attributes:
+  check_mode:
+    description: Can say what would change, and change nothing.
+    support: full
+  diff_mode:
+    description: Can show what changes when run with C(--diff).
+    support: none
+  action:
+    description: Runs on the controller, and contacts no node.
+    support: full
+  bypass_host_loop:
+    description: Runs once for all hosts of the play.
+    support: full
+"""
+
+EXAMPLES = r"""
+- name: Read the nodes
+  npufleet.ascend.npu_facts:
+  register: npus
+
+- name: Write the report
+  npufleet.ascend.fleet_report:
+    results: npus
+    dest: report
+"""
+
+RETURN = r"""
+table:
+  description: Lines of text, with one row for all hosts that have the same layout and outcome.
+  type: list
+  elements: str
+  returned: success
+problems:
+  description: For each host that is to fail, why.
+  type: dict
+  returned: success
+"""
