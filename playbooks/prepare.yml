@@ -1,0 +1,10 @@
+---
+- name: Give each node its cffi
+  hosts: "{{ ascend_hosts | default('ascend') }}"
+  gather_facts: false
+  become: true
+  tasks:
+    - name: Run the role
+      ansible.builtin.import_role:
+        name: npufleet.ascend.prepare
+        rolespec_validate: false  # its tasks check their arguments, without the cost of one more task for each host

@@ -1,0 +1,10 @@
+---
+- name: Report on the fleet
+  hosts: "{{ ascend_hosts | default('ascend') }}"
+  gather_facts: false
+  become: true
+  tasks:
+    - name: Run the role
+      ansible.builtin.import_role:
+        name: npufleet.ascend.report
+        rolespec_validate: false  # its tasks check their arguments, without the cost of one more task for each host

@@ -1,0 +1,51 @@
+# Copyright the npufleet.ascend contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""Asks the node what it needs, and brings it the wheel for that."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from ansible import constants
+from ansible.plugins.action import ActionBase
+
+from ..module_utils._errors import AscendError
+from ..plugin_utils import _wheels
+from ..plugin_utils._controller import user_path
+from ..plugin_utils._python import explain_old_python
+
+
+class ActionModule(ActionBase):
+    def run(self, tmp: Any = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        super().run(tmp, task_vars)
+        arguments = dict(self._task.args)
+        wheel_dir = arguments.pop("wheel_dir", None)
+        try:
+            result = self._execute_module(module_args=arguments, task_vars=task_vars)
+            if result.get("reason") != "cffi_missing" or arguments.get("wheel"):
+                return explain_old_python(self, result, task_vars or {})
+            wheel = self._find_wheel(wheel_dir, result["python"])
+            if self._task.check_mode:
+                return {"changed": True, "python": result["python"], "wheel": wheel.name}
+            shell = self._connection._shell
+            remote = shell.join_path(shell.tmpdir or self._make_tmp_path(), "cffi.whl")
+            self._transfer_file(str(wheel), remote)
+            self._fixup_perms2((shell.tmpdir, remote))
+            result = self._execute_module(module_args={**arguments, "wheel": remote}, task_vars=task_vars)
+            return {**result, "wheel": wheel.name}
+        except AscendError as error:
+            return error.as_result()
+        finally:
+            self._remove_tmp_path(self._connection._shell.tmpdir)
+
+    @staticmethod
+    def _find_wheel(wheel_dir: str | None, python: dict[str, Any]) -> Path:
+        if not wheel_dir:
+            return _wheels.download(Path(constants.DEFAULT_LOCAL_TMP), python)  # type: ignore[attr-defined]
+        folder = user_path(wheel_dir)
+        wheel = _wheels.choose(folder, python)
+        if wheel is None:
+            raise _wheels.missing(folder, python, f"{folder} has none")
+        return wheel

@@ -1,0 +1,61 @@
+# Copyright the npufleet.ascend contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ..plugin_utils import _fleet_file
+from ..plugin_utils._audit import audit
+from ..plugin_utils._controller import FleetAction, user_path
+from ..plugin_utils._csv import render_csv
+from ..plugin_utils._layouts import plain
+from ..plugin_utils._page import render_page
+from ..plugin_utils._table import Row, as_result, failure
+
+_NEVER_READ: dict[str, Any] = {"gathered_at": None, "drifted_chips": [], "facts": None}
+
+
+class ActionModule(FleetAction):
+    ARGUMENTS: ClassVar[dict[str, Any]] = {"results": {"type": "str", "required": True}, "dest": {"type": "str"}}
+
+    def perform(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        folder = user_path(arguments["dest"]) if arguments["dest"] else None
+        entries = self._saved_entries(folder / "fleet.json") if folder else {}
+        now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        rows = []
+        entry: dict[str, Any]
+        for host in self.hosts():
+            result = host.registered(arguments["results"])
+            row = failure(host.name, host.layout_name(), result, "ansible_facts")
+            if row:
+                # Its last facts stay, under their own time.
+                status = "unreachable" if row.outcome == "unreachable" else "failed"
+                entry = {
+                    "layout": row.layout,
+                    "status": status,
+                    "findings": [{"kind": status, "text": row.detail or status}],
+                }
+                entry = {**entries.get(host.name, _NEVER_READ), **entry}
+            else:
+                facts = plain(result["ansible_facts"]["ascend"])
+                entry = {"gathered_at": now, **audit(host, facts), "facts": facts}
+                detail = "; ".join(finding["text"] for finding in entry["findings"])
+                row = Row(host.name, entry["layout"], entry["status"], detail, bool(detail) and not folder)
+            rows.append(row)
+            if folder:
+                entries[host.name] = entry
+        if not folder:
+            return as_result(rows)
+        files = {"fleet.json": _fleet_file.dump, "vnpus.csv": render_csv, "fleet.html": render_page}
+        texts = {folder / name: render(entries) for name, render in files.items()}
+        written = [self.write(path, text) for path, text in texts.items()]
+        return {**as_result(rows, [f"Report: {folder / 'fleet.html'}"]), "changed": any(written)}
+
+    def _saved_entries(self, path: Path) -> dict[str, dict[str, Any]]:
+        """Hosts outside this run keep their entries. A run without --limit drops those that inventory has lost."""
+        saved = _fleet_file.load(path) if path.exists() else {}
+        known = set(saved if self.task_vars.get("ansible_limit") else self.task_vars["groups"]["all"])
+        return {name: entry for name, entry in saved.items() if name in known}

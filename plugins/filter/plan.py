@@ -1,0 +1,72 @@
+# Copyright the npufleet.ascend contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+name: plan
+short_description: Plan a layout against a node's facts
+version_added: 0.1.0
+author:
+  - npufleet.ascend contributors (@npufleet)
+description:
+  - Gives what a check run of M(npufleet.ascend.vnpu_layout) would, without contacting the node.
+  - It leaves out the checks that need the node, which are those for permission and for holders.
+positional: layout, layouts
+options:
+  _input:
+    description: The value of C(ansible_facts.ascend), or a host's C(facts) in C(fleet.json).
+    type: dict
+    required: true
+  layout:
+    description: A list of rules, or the name of one of O(layouts).
+    type: raw
+    required: true
+  layouts:
+    description: Layouts by name.
+    type: dict
+"""
+
+EXAMPLES = r"""
+- name: Gather facts
+  npufleet.ascend.npu_facts:
+
+- name: Make sure that halves would fit
+  ansible.builtin.assert:
+    that: not plan.failed
+    fail_msg: "{{ plan.msg | default('') }}"
+  vars:
+    plan: "{{ ansible_facts.ascend | npufleet.ascend.plan([{'split': 2}]) }}"
+"""
+
+RETURN = r"""
+_value:
+  description:
+    - C(changed), C(impact) and C(chips) as the module returns them, and C(boot_drift), a list of the ways in which
+      the boot file differs.
+    - C(failed), and with it C(reason) and C(msg), if the layout would be refused.
+  type: dict
+"""
+
+from typing import Any, Callable
+
+from ansible.errors import AnsibleFilterError
+
+from ..module_utils._errors import AscendError
+from ..plugin_utils._assess import NOTHING_ASSESSED, assess
+from ..plugin_utils._layouts import plain, resolve
+
+
+def plan(facts: Any, layout: Any, layouts: Any = None) -> dict[str, Any]:
+    facts = plain(facts)
+    if not isinstance(facts, dict) or not {"state", "chips", "boot_file"} <= facts.keys():
+        raise AnsibleFilterError("npufleet.ascend.plan takes ansible_facts.ascend as its input, and a layout after it")
+    try:
+        return assess(facts, resolve(layout, layouts)[1])
+    except AscendError as error:
+        return {**NOTHING_ASSESSED, **error.as_result()}
+
+
+class FilterModule:
+    def filters(self) -> dict[str, Callable[..., Any]]:
+        return {"plan": plan}

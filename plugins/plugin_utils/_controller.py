@@ -1,0 +1,117 @@
+"""The base of actions that work on the controller. They open no connection, and so never escalate."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from pathlib import Path
+from typing import Any, ClassVar, Iterator, Mapping
+
+from ansible.errors import AnsibleError
+from ansible.module_utils.parsing.convert_bool import boolean
+from ansible.plugins.action import ActionBase
+
+from ..module_utils._errors import AscendError
+from ..module_utils._planning.model import IMPACTS
+from ..module_utils._planning.values import invalid, shown
+from ._layouts import INLINE, resolve
+
+
+class Host:
+    """One host's variables, each templated only when asked for."""
+
+    def __init__(self, name: str, variables: Mapping[str, Any], templar: Any) -> None:
+        self.name, self._variables, self._templar = name, variables, templar
+
+    def registered(self, variable: str) -> Any:
+        """A task's result, untemplated: it is large, and holds text from the node."""
+        return self._variables.get(variable) or {}
+
+    def get(self, variable: str, default: Any = None) -> Any:
+        if self._variables.get(variable) is None:
+            return default
+        self._templar.available_variables = self._variables
+        try:
+            return self._templar.template(self._variables[variable])
+        except AnsibleError as error:
+            raise invalid(f"{variable} cannot be templated: {error}") from None
+
+    def layout(self) -> tuple[str, Any]:
+        """The layout's name and rules, or ("-", None) for a host that is left alone."""
+        layout = self.get("vnpu_layout")
+        if layout is None:
+            return "-", None
+        name, rules = resolve(layout, None if isinstance(layout, list) else self.get("vnpu_layouts"))
+        if rules is None:
+            raise invalid(f"Layout {name} is empty; a layout that changes nothing is `[]`")
+        return name, rules
+
+    def layout_name(self) -> str:
+        try:
+            layout = self.get("vnpu_layout", "-")
+        except AscendError:
+            return "?"
+        return str(layout).strip() if isinstance(layout, (str, int)) and "{" not in str(layout) else INLINE
+
+    def plan_options(self) -> tuple[bool, str]:
+        persist, max_impact = self.get("vnpu_persist", True), self.get("vnpu_max_impact", "disruptive")
+        if max_impact not in IMPACTS:
+            raise invalid(f"vnpu_max_impact must be one of {', '.join(IMPACTS)}, not {shown(max_impact)}")
+        try:
+            return boolean(persist), max_impact
+        except TypeError:
+            raise invalid(f"vnpu_persist must be true or false, not {shown(persist)}") from None
+
+
+class ControllerAction(ActionBase):
+    _requires_connection = False
+    ARGUMENTS: ClassVar[dict[str, Any]] = {}
+
+    def run(self, tmp: Any = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        self.task_vars = task_vars or {}
+        arguments = self.validate_argument_spec(self.ARGUMENTS)[1]
+        try:
+            return {"changed": False, **self.perform(arguments)}
+        except (AscendError, OSError) as error:
+            return {"failed": True, "msg": str(error)}
+
+    def perform(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def write(self, path: Path, text: str) -> bool:
+        """Replace a file in one step, unless in check mode. Gives whether it differed."""
+        content = text.encode(errors="replace")
+        if path.is_file() and path.read_bytes() == content:
+            return False
+        if not self._task.check_mode:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
+                Path(folder, "draft").write_bytes(content)
+                os.replace(Path(folder, "draft"), path)
+        return True
+
+
+class FleetAction(ControllerAction):
+    """Runs once for all hosts of the play, those that have failed or are unreachable included."""
+
+    BYPASS_HOST_LOOP = True
+
+    def hosts(self, names: list[str] | None = None) -> Iterator[Host]:
+        # Asking Ansible for each host's task variables takes time in proportion to the fleet. So take each host's
+        # own, and lay over them what the play sets, which is where this task's differ from its own host's.
+        hostvars = self.task_vars["hostvars"]
+        own = hostvars.raw_get(self.task_vars["inventory_hostname"])
+        below = {name: value for name, value in self.task_vars.items() if name not in own}
+        above = {name: value for name, value in self.task_vars.items() if name in own and _differs(own[name], value)}
+        templar = self._templar.copy_with_new_env()
+        for name in self.task_vars["ansible_play_hosts_all"] if names is None else names:
+            yield Host(str(name), {**below, **hostvars.raw_get(name), **above}, templar)
+
+
+def _differs(one: Any, other: Any) -> bool:
+    return one is not other and one != other
+
+
+def user_path(path: str) -> Path:
+    """Relative to where the user ran Ansible, not to the collection's playbook."""
+    return Path(path).expanduser().absolute()

@@ -1,0 +1,44 @@
+"""fleet.json: the saved facts of a fleet. Every later release must read what this one writes."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+from ..module_utils._errors import AscendError
+from ..module_utils._planning.model import Node
+
+SCHEMA_VERSION = 1
+_ENTRY_KEYS = {"gathered_at", "layout", "status", "findings", "drifted_chips", "facts"}
+
+
+def _unusable(path: Path, problem: str) -> AscendError:
+    return AscendError("invalid_layout", f"{path} {problem}. It is left as it is")
+
+
+def load(path: Path) -> dict[str, dict[str, Any]]:
+    """Each host's entry, by name."""
+    try:
+        saved = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise _unusable(path, f"is not JSON ({error})") from None
+    if not isinstance(saved, dict) or "schema_version" not in saved:
+        raise _unusable(path, "was not written by the report playbook")
+    if saved["schema_version"] != SCHEMA_VERSION:
+        raise _unusable(path, f"has schema_version {saved['schema_version']}, and this release reads {SCHEMA_VERSION}")
+    try:
+        for entry in saved["hosts"].values():
+            if _ENTRY_KEYS - entry.keys():
+                raise KeyError(*sorted(_ENTRY_KEYS - entry.keys()))
+            if entry["facts"] is not None:
+                Node.from_facts(entry["facts"])
+    except (AttributeError, KeyError, TypeError) as error:
+        raise _unusable(path, f"is damaged ({type(error).__name__}: {error})") from None
+    return dict(saved["hosts"])
+
+
+def dump(hosts: dict[str, dict[str, Any]]) -> str:
+    """One host a line, which keeps a large fleet quick to write and to compare."""
+    lines = ",\n".join(f"{json.dumps(name)}: {json.dumps(hosts[name])}" for name in sorted(hosts))
+    return f'{{"schema_version": {SCHEMA_VERSION}, "hosts": {{\n{lines}\n}}}}\n'

@@ -1,0 +1,97 @@
+"""fleet.html: one file that needs no network. Every text from a node or from inventory passes through `_text`."""
+
+from __future__ import annotations
+
+import html
+import re
+from collections import Counter, defaultdict
+from pathlib import Path
+from string import Template
+from typing import Any, Iterable, Mapping
+
+from ._audit import chip_is_sick
+
+
+def _text(value: Any) -> str:
+    return html.escape(str(value))
+
+
+def _slice(kind: str, cores: Any, label: str, title: str) -> str:
+    return f'<span class="{kind}" style="flex:{int(cores or 1)}" title="{_text(title)}">{_text(label)}</span>'
+
+
+def _slices(chip: Mapping[str, Any]) -> Iterable[str]:
+    if chip["vnpus"] is None and chip["partitionable"] is not False:
+        yield _slice("unknown", 1, "? unreadable", "; ".join(chip["errors"]))
+    elif not chip["vnpus"]:
+        used = bool(chip["holders"])
+        yield _slice("used" if used else "idle", 1, "● whole" if used else "whole", f"whole {chip['model']}")
+    for vnpu in chip["vnpus"] or ():
+        state = "used" if vnpu["in_use"] else "idle"
+        title = f"vNPU {vnpu['id']}: {vnpu['template']}, {state}{'' if vnpu['saved'] else ', not saved'}"
+        yield _slice(state, vnpu["ai_cores"], ("● " if vnpu["in_use"] else "") + vnpu["template"], title)
+    if chip["vnpus"] and chip["free_ai_cores"]:
+        yield _slice("free", chip["free_ai_cores"], "free", f"{chip['free_ai_cores']} free AI cores")
+
+
+def _chip(chip: Mapping[str, Any], drifted: bool) -> str:
+    kind, mark = ("sick", "✖") if chip_is_sick(chip) else ("drifted", "▲") if drifted else ("", "")
+    return f'<div class="chip {kind}"><b>{mark}{_text(chip["phy_id"])}</b><p>{"".join(_slices(chip))}</p></div>'
+
+
+def _node(name: str, entry: Mapping[str, Any]) -> str:
+    facts = entry["facts"] or {"chips": [], "driver_version": None, "lost_chips": {"count": 0}}
+    models = Counter(chip["model"] or "unknown" for chip in facts["chips"])
+    hardware = ", ".join(f"{count} x {model}" for model, count in models.items())
+    about = [hardware or ("no NPU listed" if entry["facts"] else "never read"), f"layout {entry['layout']}"]
+    about += [f"driver {facts['driver_version']}"] if facts["driver_version"] else []
+    about += [f"read {entry['gathered_at']}"] if entry["gathered_at"] else []
+    kinds = [entry["status"], *(finding["kind"] for finding in entry["findings"])]
+    templates = {vnpu["template"] for chip in facts["chips"] for vnpu in chip["vnpus"] or ()}
+    words = " ".join([name, *about[:-1], *kinds, *sorted(templates)]).lower()
+    chips = "".join(_chip(chip, chip["phy_id"] in entry["drifted_chips"]) for chip in facts["chips"])
+    chips += (
+        '<div class="chip sick"><b>✖</b><p><span class="unknown">lost</span></p></div>' * facts["lost_chips"]["count"]
+    )
+    findings = "".join(f"<li>{_text(finding['text'])}</li>" for finding in entry["findings"])
+    style, mark = {"ok": ("ok", "✔"), "drifted": ("drifted", "▲")}.get(entry["status"], ("sick", "✖"))
+    return (
+        f'<article data-words="{_text(words)}" data-status="{style}"><header><h3>{_text(name)}</h3>'
+        f'<em class="{style}">{mark} {_text(entry["status"])}</em><small>{_text(" · ".join(about))}</small></header>'
+        f'<div class="chips">{chips}</div>{findings and f"<ul>{findings}</ul>"}</article>\n'
+    )
+
+
+def _rows(counts: Mapping[Any, Counter[str]], columns: tuple[str, ...]) -> str:
+    return "".join(
+        "<tr>"
+        + "".join(f"<th>{_text(part)}</th>" for part in key)
+        + "".join(f"<td>{counts[key][column]:d}</td>" for column in columns)
+        + "</tr>"
+        for key in sorted(counts)
+    )
+
+
+def render_page(hosts: Mapping[str, Any]) -> str:
+    models: dict[tuple[str], Counter[str]] = defaultdict(Counter)
+    templates: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for entry in hosts.values():
+        for chip in entry["facts"]["chips"] if entry["facts"] else ():
+            model, vnpus = chip["model"] or "unknown", chip["vnpus"] or ()
+            whole = not vnpus and chip["partitionable"] is not None
+            models[(model,)].update(chips=1, whole=whole, vnpus=len(vnpus), sick=chip_is_sick(chip))
+            for vnpu in vnpus:
+                templates[model, vnpu["template"]].update(["all", "used" if vnpu["in_use"] else "idle"])
+    statuses = Counter(entry["status"] for entry in hosts.values())
+
+    def order(name: str) -> tuple[bool, str]:
+        return hosts[name]["status"] == "ok", re.sub("[0-9]+", lambda digits: digits[0].zfill(9), name)
+
+    return Template(Path(__file__).with_name("_page.html").read_text(encoding="utf-8")).substitute(
+        summary=_text(
+            f"{len(hosts)} nodes: " + ", ".join(f"{count} {status}" for status, count in statuses.most_common())
+        ),
+        models=_rows(models, ("chips", "whole", "vnpus", "sick")),
+        templates=_rows(templates, ("all", "used", "idle")),
+        nodes="".join(_node(name, hosts[name]) for name in sorted(hosts, key=order)),
+    )

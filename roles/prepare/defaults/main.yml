@@ -1,0 +1,4 @@
+---
+prepare_root: "{{ ascend_root | default('/') }}"
+prepare_wheel_dir: ""
+prepare_state: present

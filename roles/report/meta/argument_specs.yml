@@ -1,0 +1,28 @@
+---
+argument_specs:
+  main:
+    short_description: Write fleet.html, fleet.json and vnpus.csv
+    description:
+      - Reads every node and changes none. Judges drift by the C(vnpu_*) variables.
+    options:
+      report_dir:
+        description: The folder on the controller to write to.
+        type: str
+        default: report
+      report_root:
+        description: Where the node's files are found. Defaults to C(ascend_root), else C(/).
+        type: str
+      report_timeout:
+        description: Seconds that the driver may stay silent. Defaults to C(ascend_timeout), else 180.
+        type: float
+  audit:
+    short_description: Fail on any difference from inventory
+    description:
+      - Fails the hosts with drift, a sick chip or another manager, and those that are unreachable.
+    options:
+      report_root:
+        description: Where the node's files are found. Defaults to C(ascend_root), else C(/).
+        type: str
+      report_timeout:
+        description: Seconds that the driver may stay silent. Defaults to C(ascend_timeout), else 180.
+        type: float

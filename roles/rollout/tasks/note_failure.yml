@@ -1,0 +1,6 @@
+---
+- name: Note the failure
+  ansible.builtin.set_fact:
+    __rollout_error:
+      reason: "{{ ansible_failed_result.reason | default('task') }}"
+      msg: "{{ ansible_failed_task.name | default('') }}: {{ ansible_failed_result.msg | default('failed') }}"

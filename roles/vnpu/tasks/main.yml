@@ -1,0 +1,12 @@
+---
+- name: Bring the node to its layout
+  npufleet.ascend.vnpu_layout:
+    layout: "{{ vnpu_layout }}"
+    layouts: "{{ vnpu_layouts }}"
+    persist: "{{ vnpu_persist }}"
+    max_impact: "{{ vnpu_max_impact }}"
+    override: "{{ vnpu_override }}"
+    root: "{{ vnpu_root }}"
+    timeout: "{{ vnpu_timeout }}"
+  register: vnpu_result
+  when: vnpu_layout is not none

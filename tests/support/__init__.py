@@ -1,0 +1,1 @@
+"""Ways to run the real modules and playbooks against simulated nodes."""
