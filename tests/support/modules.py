@@ -1,5 +1,6 @@
 """Runs a real module's main() in a process of its own, without the second that Ansible takes to start."""
 
+import faulthandler
 import importlib
 import json
 import os
@@ -19,6 +20,7 @@ def start(name, node, check=False, diff=False, **arguments):
     pid = os.fork()
     if pid == 0:
         try:
+            faulthandler.disable()  # pytest's would print every crash that a test causes in the driver
             os.dup2(output.fileno(), 1)
             sys.stdout = output
             sys.argv = [name, json.dumps({"ANSIBLE_MODULE_ARGS": arguments})]

@@ -67,6 +67,14 @@ def rescue_backup(root: str) -> None:
             _write(root, edit[0], edit[0].content)
 
 
+def tidy(root: str) -> None:
+    """Put the file in the driver's own form, since some others make its create and destroy calls fail."""
+    text = read_boot_file(root).text
+    if text and not text.well_formed:
+        with _editing(root) as (current, text):
+            _write(root, current, text.render().encode())
+
+
 def save(survey: Survey, plan: Plan) -> None:
     """Make the lines that the plan owns those of the live vNPUs, and keep all others."""
     ours = {}

@@ -27,9 +27,13 @@ _SIGNS = {
 
 def with_cause(survey: Survey, node: Node, error: AscendError) -> AscendError:
     """Planning knows only that a chip is unreadable. Where the cause has a reason of its own, give that."""
+    phy_id = error.details.get("phy_id")
+    if error.reason == "unsupported" and any(chip.phy_id == phy_id and chip.board for chip in node.chips):
+        # Inside a VM the driver says that a chip has no vNPUs at all, and only the refusal of its mode says why.
+        causes = [cause for cause in survey.mode_errors if cause.reason == "permission"]
+        return AscendError("permission", f"{error}. {causes[0]}") if causes else error
     if error.reason != "chip_unavailable":
         return error
-    phy_id = error.details.get("phy_id")
     for cause in survey.errors if phy_id is None else survey.chips[phy_id].errors:
         if cause.reason == "permission":
             check_container_mode(node)

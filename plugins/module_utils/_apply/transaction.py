@@ -12,7 +12,7 @@ from .._errors import AscendError
 from .._node.boot_file import read_boot_file
 from .._node.survey import Survey
 from .._planning.model import Plan
-from .boot_writer import rescue_backup, save
+from .boot_writer import rescue_backup, save, tidy
 from .change import Change, Stuck
 
 
@@ -64,6 +64,8 @@ def transact(request: Request, result: dict[str, Any], survey: Survey, plan: Pla
     with all_or_nothing(survey, change, result):
         # Even without persist: the driver would replace the backup with an empty file.
         rescue_backup(request.root)
+        if persist:
+            tidy(request.root)
         has_recovery = persist and driver_has_recovery(survey)
         plan = change.apply(plan)
         if has_recovery:

@@ -109,9 +109,13 @@ class Driver(Session):
             "ai_cores": known(info.at.aicore_cnt) or None,
         }
 
-    def board_id(self, chip: Address) -> int | None:
-        info = self.struct("get_device_board_info", chip.key, "dcmi_board_info")
-        return known(info.at.board_id)
+    def board_id(self, chip: Address) -> int:
+        info = self.buffer("struct dcmi_board_info")
+        info.at.board_id = ALL_ONES
+        self.call("get_device_board_info", chip.key, info)
+        if info.at.board_id == ALL_ONES:
+            raise blank("the board id")
+        return int(info.at.board_id)
 
     def pci(self, chip: Address) -> tuple[str, int]:
         """The chip's PCI address and device id."""
@@ -154,7 +158,8 @@ class Driver(Session):
             template=self.text(info.name),
             vgroup=known(info.base.vfg_id),  # the field of the same name in `info` is never set
             memory_mb=known(computing.memory_size),
-            flagged=bool(known(info.is_container_used)),
+            # Some drivers show a container that is attached, and not yet working, by its id alone.
+            flagged=bool(known(info.is_container_used) or 0 < info.container_id < 2**48),
             container=f"{info.container_id:012x}" if known(info.container_id, 48) else None,
             resources=(int(computing.aic), known(computing.device_aicpu, 16), *units),
         )

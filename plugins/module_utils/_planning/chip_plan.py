@@ -38,7 +38,7 @@ def splittable_board(chip: Chip) -> Board:
         cause = "the driver offers no vNPUs on it, as on a server in SMP mode. Switch the server to AMP mode"
     else:
         cause = "the driver offers no vNPUs on it, as inside a VM or on a driver too old. Use bare metal, or upgrade"
-    raise AscendError("unsupported", f"{chip} cannot be split: {cause}")
+    raise AscendError("unsupported", f"{chip} cannot be split: {cause}", phy_id=chip.phy_id)
 
 
 def check_wants(chip: Chip, board: Board, wants: Iterable[Want]) -> None:

@@ -1,0 +1,59 @@
+"""Each driver call of a re-split in turn fails, lies, crashes or hangs, or sees the module killed."""
+
+from collections import Counter
+
+import pytest
+
+from npusim import Node
+from support.modules import apply, content
+from support.promises import Before, saved_ids
+
+QUARTERS = [{"split": 4}]
+# What each chip starts with. The second vNPU of the first chip is held, and the layout keeps it.
+STARTS = {
+    "310p": [["vir04", "vir02"], ["vir04_3c", "vir02"]],
+    "300i-duo": [["vir04", "vir02_1c"], ["vir04"]],
+    "910b4": [["vir10_3c_16g", "vir05_1c_8g"], []],
+}
+
+
+def prepared(folder, machine):
+    node = Node.create(folder, machine, chips=2)
+    for chip, templates in enumerate(STARTS[machine]):
+        for template in templates:
+            node.create_vnpu(chip, template)
+    node.start_workload(101, "host")  # which the driver would not protect
+    return node
+
+
+@pytest.mark.parametrize("machine", STARTS)
+@pytest.mark.parametrize(
+    "mode", ["error", "error_after", "lie", "crash", "crash_after", "hang", "hang_after", "kill_parent"]
+)
+def test_every_call_misbehaves_in_turn(tmp_path, machine, mode):
+    node = prepared(tmp_path, machine)
+    assert not apply(node, QUARTERS)["failed"]
+    target = Counter(content(node).values())
+    calls, changing = node.calls(), node.changing_calls()
+    # Whether a call acts before it fails matters only if it changes something.
+    positions = [nth for nth, call in enumerate(calls, 1) if call in changing or not mode.endswith("_after")]
+    assert len(positions) > 5
+    for nth in positions:
+        node = prepared(tmp_path, machine)
+        before = Before(node)
+        node.set_fault("*", mode, nth=nth)
+        result = apply(node, QUARTERS, timeout=0.1 if "hang" in mode else 60)
+        node.clear_faults()
+        before.check(result)
+        assert result.get("killed", False) == (mode == "kill_parent") or nth == len(calls)
+        if result.get("failed") is False:
+            assert Counter(content(node).values()) == target, (nth, result)
+            assert saved_ids(node) == set(content(node)), (nth, result)
+        elif mode not in ("hang", "hang_after", "kill_parent"):
+            assert result.get("rolled_back", True), (nth, result)  # one fault is always undone
+
+        clean = apply(node, QUARTERS)
+        assert not clean["failed"], (nth, clean)
+        assert Counter(content(node).values()) == target
+        assert saved_ids(node) == set(content(node))
+        assert before.vnpus[1] in node.vnpus()

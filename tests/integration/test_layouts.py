@@ -1,0 +1,206 @@
+"""vnpu_layout on healthy nodes."""
+
+from collections import Counter
+
+import pytest
+
+from support.modules import apply, content, facts, four_ways, refused
+from support.planning import MODELS
+
+SPLITTABLE = ["310p", "310p-sparse", "300i-duo", "910-30core", "910-32core", "910b2", "910b3", "910b4", "910b4-1-old", "910b4-1", "a3"]
+
+
+def converge(node, *rules, **options):
+    return four_ways("vnpu_layout", node, layout=list(rules), **options)
+
+
+def refuse(reason, node, *rules, **options):
+    return refused(reason, "vnpu_layout", node, layout=list(rules), **options)["msg"]
+
+
+@pytest.mark.parametrize("machine", SPLITTABLE)
+def test_every_machine_goes_from_whole_to_halves_to_quarters_and_back(make_node, machine):
+    node = make_node(machine)
+    for split in (2, 4, 1):
+        result = converge(node, {"split": split})
+        assert result["impact"] == "disruptive"
+        assert len(node.vnpus()) == (split > 1) * split * len(node.chips())
+        assert {vnpu["id"]: vnpu["template"] for vnpu in result["vnpus"]} == content(node)
+        assert result["vnpus"] == [vnpu for chip in facts(node)["chips"] for vnpu in chip["vnpus"]]
+
+
+def test_all_15_documented_310p_layouts_apply_one_over_the_other(make_node):
+    node = make_node("310p", chips=1)
+    layouts = MODELS["310P-24G"]["documented_full_layouts"]
+    assert len(layouts) == 15
+    for layout in layouts:
+        converge(node, {"vnpus": layout})
+        assert Counter(content(node).values()) == Counter(layout)
+
+
+@pytest.mark.parametrize(
+    "action", [{"vnpus": {"vir04": 2}}, {"vnpus": {"vir02": 4}}, {"vnpus": {"vir01": 8}}, {"split": 8}]
+)
+def test_layouts_that_need_eight_ai_cpus_are_refused(make_node, action):
+    assert "8 AI CPUs and the chip has 7" in refuse("does_not_fit", make_node("310p"), action)
+
+
+def test_a_misfit_suggests_a_layout_one_template_away(make_node):
+    assert "vir04 + vir04_3c would fit" in refuse("does_not_fit", make_node("310p"), {"vnpus": {"vir04": 2}})
+
+
+def test_physical_logic_and_card_ids_are_kept_apart(make_node):
+    node = make_node("310p-sparse")
+    result = converge(node, {"chips": 12, "vnpus": ["vir04"]})
+    assert content(node) == {292: "vir04"}
+    assert "12:292:npu-smi set -t create-vnpu -i 32896 -c 0 -f vir04 -v 292 -g 0\n" in node.boot_file.read_text()
+    assert [(chip["phy_id"], chip["managed"]) for chip in result["chips"]] == [(2, False), (12, True)]
+
+
+def test_each_chip_takes_the_first_rule_that_matches_and_others_are_left_alone(make_node):
+    node = make_node("910b4", chips=5)
+    node.create_vnpu(3, "vir05_1c_8g")
+    node.create_vnpu(4, "vir05_1c_8g")
+    address = facts(node)["chips"][1]["pci_address"]
+    converge(
+        node,
+        {"family": "310P", "chips": 9, "split": 2},
+        {"driver": "24.*", "split": 2},
+        {"model": "910B", "split": 2},
+        {"chips": [3, 40], "ignore": True},
+        {"chips": 0, "split": 1},
+        {"pci": address, "model": "ascend910b?", "driver": "25.*", "vnpus": ["vir10_4c_16g_m"]},
+        {"chips": "2-3,40", "vnpus": ["vir10_3c_16g"]},
+    )
+    assert content(node) == {116: "vir10_4c_16g_m", 132: "vir10_3c_16g", 148: "vir05_1c_8g", 164: "vir05_1c_8g"}
+
+
+@pytest.mark.parametrize(
+    "rules, message",
+    [
+        ([{"split": 2}, {"chips": 1, "split": 1}], "Rule 2: it names chip 1 (910B4), which rule 1 has taken"),
+        ([{"split": 2}, {"chips": 1, "ignore": True}], "Rule 2: it names chip 1"),
+        ([{"family": "910B", "chips": "0-3", "split": 2}], "Rule 1: this node has no chip 2, 3"),
+        ([{"pci": "0000:ee:00.0", "split": 2}], "Rule 1: this node has no chip 0000:ee:00.0"),
+        ([{"family": "310P", "split": 2}], "No rule matches any chip"),
+        ([{"chips": 1, "vnpus": [{"template": "vir05_1c_8g", "id": 100}]}], "outside the range of chip 1"),
+        ([{"vnpus": [{"template": "vir05_1c_8g", "vgroup": 1}]}], "only a 310P"),
+        ([{"vnpus": ["vir10_3c_32g"]}], "it has vir05_1c_8g, vir10_3c_16g, vir10_3c_16g_nm, vir10_4c_16g_m"),
+    ],
+)
+def test_rules_that_do_not_suit_the_node_are_refused(make_node, rules, message):
+    assert message in refuse("invalid_layout", make_node("910b4", chips=2), *rules)
+
+
+def test_pinned_ids_and_vgroups_are_honoured(make_node):
+    node = make_node("310p", chips=1)
+    converge(node, {"vnpus": [{"template": "vir01", "vgroup": 3, "count": 2}, {"template": "vir04", "id": 107}]})
+    assert [(each["id"], each["vgroup"]) for each in node.vnpus()] == [(100, 3), (101, 3), (107, 0)]
+    assert "collide" in refuse("does_not_fit", node, {"vnpus": [{"template": "vir02", "vgroup": 1, "count": 2}]})
+
+
+def test_a_duo_is_never_left_half_split(make_node):
+    node = make_node("300i-duo")
+    assert "chips 0 and 1 share a card" in refuse("invalid_layout", node, {"chips": 0, "split": 2})
+    converge(node, {"pci": facts(node)["chips"][2]["pci_address"], "split": 2})
+    assert sorted(content(node)) == [132, 133, 148, 149]
+    refuse("invalid_layout", node, {"chips": 3, "split": 1})
+
+
+def test_a_duo_that_is_already_half_split_passes_while_it_is_not_changed(make_node):
+    node = make_node("300i-duo")
+    node.create_vnpu(0, "vir04")
+    result = apply(node, [{"chips": 0, "vnpus": ["vir04"]}, {"split": 1}])
+    assert (result["failed"], result["changed"]) == (False, False)
+
+
+@pytest.mark.parametrize("machine", ["950", "310"])
+def test_hardware_that_cannot_be_split_takes_split_1_and_nothing_else(make_node, machine):
+    node = make_node(machine)
+    assert facts(node)["state"] == "ready"
+    result = apply(node, [{"split": 1}])
+    assert (result["failed"], result["changed"], result["vnpus"]) == (False, False, [])
+    assert "cannot be split" in refuse("unsupported", node, {"split": 2})
+
+
+def test_a_board_that_the_catalog_lacks_gets_facts_and_a_clear_refusal(make_node):
+    node = make_node("910b4", chips=1, board_id=0x7F, new_board=True)
+    assert [(chip["model"], chip["templates"]) for chip in facts(node)["chips"]] == [("910B4", [])]
+    assert "board 0x7f is not in" in refuse("unsupported", node, {"split": 2})
+    assert not apply(node, [{"split": 1}])["failed"]
+
+
+@pytest.mark.parametrize("machine, layout", [("no-npu", [{"split": 4}]), ("310p", [])])
+def test_no_hardware_and_an_empty_layout_succeed_with_nothing_done(make_node, machine, layout):
+    node = make_node(machine)
+    result = apply(node, layout)
+    assert (result["failed"], result["changed"], result["impact"]) == (False, False, "none")
+    assert node.changing_calls() == []
+
+
+@pytest.mark.parametrize(
+    "machine, version, template",
+    [("910b4-1-old", "24.1.rc3", "vir05_1c_8g"), ("910b4-1", "26.0.rc1", "vir05_1c_16g")],
+)
+def test_one_split_rule_serves_both_driver_generations_of_the_910b4_1(make_node, machine, version, template):
+    node = make_node(machine, chips=1, driver_version=version)
+    result = converge(node, {"split": 4})
+    assert set(content(node).values()) == {template}
+    assert all(vnpu["memory_mb"] > 14000 for vnpu in result["vnpus"])  # whatever the name says
+    other = {"vir05_1c_8g": "vir05_1c_16g", "vir05_1c_16g": "vir05_1c_8g"}[template]
+    assert "depend on the driver" in refuse("invalid_layout", node, {"vnpus": [other]})
+
+
+@pytest.mark.parametrize(
+    "version, old, template", [("25.5.1", False, "vir10_3c_32g"), ("26.0.rc1", True, "vir10_3c_16g")]
+)
+def test_split_tries_the_other_name_once_where_the_version_misleads(make_node, version, old, template):
+    node = make_node("910b4-1", chips=2, driver_version=version, old_template_names=old)
+    result = apply(node, [{"split": 2}])
+    assert [vnpu["template"] for chip in result["chips"] for vnpu in chip["created"]] == [template] * 4
+    assert len(node.changing_calls()) == 5
+    assert all(vnpu["saved"] for vnpu in result["vnpus"])
+    converge(node, {"vnpus": [template]})  # live vNPUs now outrank the version
+
+
+def test_a_template_that_drivers_differ_on_is_tried_and_undone(make_node):
+    node = make_node("910b2", chips=1)
+    apply(node, [{"split": 2}])
+    before = content(node)
+    result = apply(node, [{"vnpus": {"vir03_1c_8g": 4}}])
+    assert (result["reason"], result["rolled_back"], content(node)) == ("driver_error", True, before)
+    assert "Only some drivers know vir03_1c_8g" in result["warnings"][0]
+
+
+def test_unused_cores_get_a_warning(make_node):
+    assert "leaves 2 of 8 AI cores unused on chip 0, 1" in converge(make_node("310p"), {"split": 3})["warnings"][0]
+
+
+def test_the_diff_has_one_line_for_each_chip(make_node):
+    node = make_node("310p")
+    node.create_vnpu(0, "vir04")
+    assert apply(node, [{"chips": 0, "split": 2}, {"split": 1}], check=True, diff=True)["diff"] == {
+        "before": "chip 0 (310P3): vir04 #100\nchip 1 (310P3): whole\n",
+        "after": "chip 0 (310P3): vir04 #100, vir04_3c #101\nchip 1 (310P3): whole\n",
+    }
+
+
+def test_max_impact_refuses_a_higher_one(make_node):
+    node = make_node("310p", chips=1)
+    assert "disruptive on chip 0" in refuse("impact", node, {"vnpus": ["vir04"]}, max_impact="additive")
+    converge(node, {"vnpus": ["vir04"]})
+    refuse("impact", node, {"split": 2}, max_impact="none")
+    assert converge(node, {"split": 2}, max_impact="additive")["impact"] == "additive"
+    refuse("impact", node, {"vnpus": ["vir04"]}, max_impact="additive")
+
+
+@pytest.mark.parametrize("machine, template", [("910b4", "vir05_1c_8g"), ("910-32core", "vir02")])
+def test_driver_calls_are_linear_in_chips_and_vnpus_with_one_init(make_node, machine, template):
+    for chips, count in [(1, 1), (2, 4), (8, 4 if machine == "910b4" else 16)]:
+        node = make_node(machine, chips=chips)
+        for layout, most in [({template: count}, 16 + 2 * count), ({template: count}, 8 + count), ({}, 12 + 6 * count)]:
+            node.clear_calls()
+            assert not apply(node, [{"vnpus": layout}])["failed"]
+            calls = [call["function"] for call in node.calls()]
+            assert calls.count("dcmi_init") == 1
+            assert len(calls) <= 6 + chips * most

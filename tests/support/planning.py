@@ -1,0 +1,54 @@
+"""Facts made up for the planner, and what fits by the measured tables rather than by our catalog."""
+
+import itertools
+import json
+from pathlib import Path
+
+from ansible_collections.npufleet.ascend.plugins.module_utils._node.survey import empty_facts
+from ansible_collections.npufleet.ascend.plugins.module_utils._planning.layout import parse_layout
+from ansible_collections.npufleet.ascend.plugins.module_utils._planning.model import Node
+from ansible_collections.npufleet.ascend.plugins.module_utils._planning.planner import plan_layout
+
+MODELS = json.loads((Path(__file__).parent.parent / "data/templates.json").read_text())
+
+
+def cores(model, template):
+    return MODELS[model]["templates"][template]["aicore"]
+
+
+def fits(model, templates):
+    data = MODELS[model]
+    return all(
+        sum(data["templates"][name][key] for name in templates) <= total for key, total in data["totals"].items()
+    )
+
+
+def legal_layouts(model):
+    names = sorted(MODELS[model]["templates"])
+    mixes = (mix for size in range(9) for mix in itertools.combinations_with_replacement(names, size))
+    return [mix for mix in mixes if fits(model, mix)]
+
+
+def node_with(model, vnpus=(), board_id=None, driver_version="26.0.rc1"):
+    """One chip. Each vNPU is (template, vgroup, in use), and they take the ids from 100 up."""
+    data = MODELS[model]
+    chip = {
+        "phy_id": 0,
+        "card_id": 0,
+        "family": data["family"].replace("910_93", "A3"),
+        "model": model,
+        "board_id": board_id or next(iter(data["board_ids"]), 100),
+        "pci_address": "0000:01:00.0",
+        "ai_cores": data["totals"]["aicore"] or 32,
+        "partitionable": True,
+        "errors": [],
+        "vnpus": [
+            {"id": 100 + slot, "template": name, "vgroup": vgroup, "ai_cores": cores(model, name), "in_use": in_use}
+            for slot, (name, vgroup, in_use) in enumerate(vnpus)
+        ],
+    }
+    return Node.from_facts({**empty_facts("ready", []), "driver_version": driver_version, "chips": [chip]})
+
+
+def plan_chip(node, **action):
+    return plan_layout(node, parse_layout([action])).chips[0]
