@@ -10,6 +10,7 @@ license:
   - GPL-3.0-or-later
 tags: [ascend, npu, vnpu, huawei, infrastructure, linux]
 dependencies: {}
+# Galaxy requires this key. The address is a placeholder until the collection is published.
 repository: https://github.com/npufleet/ascend
 build_ignore:
   - "*.tar.gz"
@@ -25,6 +26,19 @@ build_ignore:
   - .ruff_cache
   - .venv
   - ansible.cfg
+  - changelogs/.plugin-cache.yaml
   - demo
+  - export
+  - extensions
   - native/simulator/build
+  - report
+  - tests/*.py
+  - tests/benchmarks
+  - tests/data
+  - tests/integration
   - tests/output
+  - tests/release
+  - tests/simulator
+  - tests/support
+  - tests/unit
+  - wheels
