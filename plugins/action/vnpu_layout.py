@@ -7,15 +7,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from ansible.plugins.action.normal import ActionModule as NormalAction
-
 from ..module_utils._errors import AscendError
 from ..module_utils._planning.layout import parse_layout
 from ..plugin_utils._layouts import resolve
-from ..plugin_utils._python import explain_old_python
+from ..plugin_utils._node_action import NodeAction
 
 
-class ActionModule(NormalAction):
+class ActionModule(NodeAction):
     def run(self, tmp: Any = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         arguments = self._task.args
         if "layout" in arguments:
@@ -25,4 +23,4 @@ class ActionModule(NormalAction):
             except AscendError as error:
                 return {**error.as_result(), "changed": False, "chips": [], "impact": "none", "vnpus": None}
             self._task.args = {**arguments, "layout": rules, "layouts": None}
-        return explain_old_python(self, super().run(tmp, task_vars), task_vars or {})
+        return super().run(tmp, task_vars)

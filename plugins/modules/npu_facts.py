@@ -536,6 +536,10 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils._startup import quicken
+
+quicken()
+
 from ..module_utils._arguments import NODE, Request, run
 from ..module_utils._node.facts import DEFAULT_SUBSETS, choose_subsets, gather
 

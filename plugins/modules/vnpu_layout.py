@@ -136,6 +136,10 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils._startup import quicken
+
+quicken()
+
 from ..module_utils._apply.converge import NOTHING_PLANNED, converge
 from ..module_utils._arguments import NODE, OVERRIDE, PERSIST, Request, run
 from ..module_utils._errors import AscendError

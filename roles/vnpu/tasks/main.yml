@@ -9,4 +9,4 @@
     root: "{{ vnpu_root }}"
     timeout: "{{ vnpu_timeout }}"
   register: vnpu_result
-  when: vnpu_layout is not none
+  when: vnpu_layout != none  # a Jinja test would make each host's worker load all test plugins
