@@ -51,11 +51,6 @@ seealso:
 """
 
 EXAMPLES = r"""
-- name: Cut every chip into quarters, whatever its board calls them
-  npufleet.ascend.vnpu_layout:
-    layout:
-      - split: 4
-
 - name: Give each kind of hardware its own content
   npufleet.ascend.vnpu_layout:
     layout:
@@ -73,6 +68,11 @@ EXAMPLES = r"""
           - {template: vir02, id: 101}
           - {template: vir02_1c, id: 102}
     max_impact: additive
+
+- name: Cut every chip into quarters, whatever its board calls them
+  npufleet.ascend.vnpu_layout:
+    layout:
+      - split: 4
 """
 
 RETURN = r"""
