@@ -51,7 +51,8 @@ artifact: $(VENV)/run.installed
 molecule-ssh: $(VENV)/test.installed | $(LINK) ## Run the molecule scenario over SSH with become
 	$(BIN)/molecule test --scenario-name ssh
 
-sanity: sanity-2.16 sanity-newest ## Run ansible-test sanity on the tarball, with the oldest and the newest ansible-core
+# Not the newest ansible-core: its pylint test has a requirement that is not on PyPI.
+sanity: sanity-2.16 sanity-2.19 ## Run ansible-test sanity on the tarball
 
 sanity-%: artifact .cache/core-%/created $(NODE_PYTHONS:%=.cache/bin/python%)
 	bash .ci/sanity .cache/core-$* $(TARBALL) $(if $(filter 2.16,$*),3.7,3.9)

@@ -45,7 +45,7 @@ ascend:
     ascend_root: "{{ inventory_dir }}/../nodes/{{ inventory_hostname }}"
     ansible_connection: local
     ansible_become: false
-    ansible_python_interpreter: "{{ ansible_playbook_python | quote }}"
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"
 """,
     "inventory/group_vars/ascend.yml": """\
 vnpu_layouts:

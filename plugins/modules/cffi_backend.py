@@ -60,7 +60,7 @@ wheel:
 python:
   description: The node's Python C(version), C(machine) and C(glibc).
   type: dict
-  returned: always
+  returned: when the module ran on the node
 """
 
 from typing import Any
@@ -86,6 +86,7 @@ def main() -> None:
             result["changed"] = provision.remove(request.root, request.check_mode)
             return
         if not provision.find_backend(request.root):
+            provision.check_destination(request.root)
             if not module.params["wheel"]:
                 raise AscendError("cffi_missing", "This Python has no cffi, and no wheel was given")
             if not request.check_mode:

@@ -10,8 +10,6 @@ import sys
 from pathlib import Path
 from typing import Any, Mapping
 
-from packaging.utils import InvalidWheelFilename, parse_wheel_filename
-
 from ..module_utils._errors import AscendError
 
 _OLD_GLIBC_TAGS = {"manylinux1": (2, 5), "manylinux2010": (2, 12), "manylinux2014": (2, 17)}
@@ -26,16 +24,13 @@ def _runs_on(platform: str, python: Mapping[str, Any]) -> bool:
 
 
 def choose(folder: Path, python: Mapping[str, Any]) -> Path | None:
-    """The newest wheel in `folder` that the node's Python can load."""
+    """The newest final release in `folder` that the node's Python can load."""
     abi = "cp" + python["version"].replace(".", "")
     usable = []
     for path in folder.glob("cffi-*.whl"):
-        try:
-            _name, version, _build, tags = parse_wheel_filename(path.name)
-        except InvalidWheelFilename:
-            continue
-        if any(tag.abi in (abi, f"{abi}m") and _runs_on(tag.platform, python) for tag in tags):
-            usable.append((version, path))
+        found = re.fullmatch(rf"cffi-(\d+(?:\.\d+)*)-(?:\d\w*-)?{abi}-{abi}m?-([\w.]+)\.whl", path.name)
+        if found and any(_runs_on(platform, python) for platform in found[2].split(".")):
+            usable.append(([int(part) for part in found[1].split(".")], path))
     return max(usable)[1] if usable else None
 
 

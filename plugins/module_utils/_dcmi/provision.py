@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
+import importlib
 import os
 import shutil
 import subprocess
 import sys
 import zipfile
-from typing import Any
+import zlib
+from typing import Any, Iterator
 
 from .._errors import AscendError
 from .._files import check_trusted
@@ -34,29 +36,63 @@ def find_backend(root: str) -> str | None:
         return None
 
 
+@contextlib.contextmanager
+def _changing(root: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        advice = ". This needs root: use become: true" if isinstance(error, PermissionError) else ""
+        raise AscendError(
+            "permission", f"Cannot change {os.path.join(root, PREPARED)}: {error.strerror}{advice}"
+        ) from None
+
+
+def check_destination(root: str) -> None:
+    """Refuse a place that the modules would not load from."""
+    if not os.path.isdir(root):
+        raise AscendError("permission", f"The root {root} is not a folder")
+    path = os.path.join(root, PREPARED)
+    while not os.path.exists(path):
+        path = os.path.dirname(path)
+    check_trusted(root, [path])
+
+
+def _unpack(wheel: str, folder: str) -> None:
+    """All of it, since some wheels carry their own libffi; tried out, and safe from a power cut."""
+    try:
+        with zipfile.ZipFile(wheel) as archive:
+            archive.extractall(folder)
+        trial = [sys.executable, "-B", "-c", "import sys; sys.path[0] = sys.argv[1]; import _cffi_backend", folder]
+        tried = subprocess.run(trial, capture_output=True, text=True, check=False)
+        if tried.returncode:
+            raise zipfile.BadZipFile(tried.stderr.strip().rpartition("\n")[2] or "loading it crashes Python")
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, FileNotFoundError) as error:
+        raise AscendError(
+            "cffi_missing", f"The wheel is damaged, or is not for this node: {error}. Fetch it again"
+        ) from None
+    for top, _folders, names in os.walk(folder):
+        for name in names:
+            with open(os.path.join(top, name), "rb") as file:
+                os.fsync(file.fileno())
+
+
 def install(root: str, wheel: str) -> None:
     folder = prepared_folder(root)
     draft = f"{folder}.partial"
     os.umask(0o022)
-    check_trusted(root, [next(filter(os.path.exists, (os.path.normpath(folder + "/.." * up) for up in range(1, 5))))])
-    os.makedirs(os.path.dirname(folder), exist_ok=True)
-    lock = os.open(os.path.dirname(folder), os.O_RDONLY)
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        shutil.rmtree(draft, ignore_errors=True)
-        with zipfile.ZipFile(wheel) as archive:
-            archive.extractall(draft)  # all of it: some wheels carry their own libffi
-        trial = [sys.executable, "-B", "-c", "import sys; sys.path.insert(0, sys.argv[1]); import _cffi_backend", draft]
-        tried = subprocess.run(trial, capture_output=True, text=True, check=False)
-        if tried.returncode:
-            raise zipfile.BadZipFile(tried.stderr.strip().rpartition("\n")[2])
-        shutil.rmtree(folder, ignore_errors=True)
-        os.rename(draft, folder)
-    except zipfile.BadZipFile as error:
-        raise AscendError("cffi_missing", f"The wheel is damaged, or is not for this node: {error}") from None
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-        os.close(lock)
+    with _changing(root):
+        os.makedirs(os.path.dirname(folder), exist_ok=True)
+        lock = os.open(os.path.dirname(folder), os.O_RDONLY)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            shutil.rmtree(draft, ignore_errors=True)
+            _unpack(wheel, draft)
+            shutil.rmtree(folder, ignore_errors=True)
+            os.rename(draft, folder)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+            os.close(lock)
+    importlib.invalidate_caches()
 
 
 def remove(root: str, check_mode: bool) -> bool:
@@ -64,7 +100,8 @@ def remove(root: str, check_mode: bool) -> bool:
     folder = os.path.join(root, PREPARED)
     found = os.path.isdir(folder)
     if found and not check_mode:
-        shutil.rmtree(folder)
+        with _changing(root):
+            shutil.rmtree(folder)
         with contextlib.suppress(OSError):
             os.rmdir(os.path.dirname(folder))
     return found
