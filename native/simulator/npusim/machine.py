@@ -18,7 +18,7 @@ Source = Union[str, "os.PathLike[str]", Mapping[str, Any]]
 MACHINES = HOME / "machines"
 SETTING_KEYS = [*state.members("settings"), "error_texts"]
 CHIP_KEYS = state.members("chip_data")
-_OTHER_KEYS = ["description", "family", "chips", "vnpus", "without_symbols"]
+_OTHER_KEYS = ["description", "family", "chips", "vnpus", "capability_groups", "boot_file", "without_symbols"]
 _CHOICES = {
     "caller": ("root", "user", "vm", "privileged_container", "container"),
     "state": ("ok", "dead", "lost"),
@@ -90,6 +90,19 @@ def _resolve_chips(family: str, given: list[dict[str, Any]]) -> list[dict[str, A
     return sorted(chips, key=lambda chip: chip["logic_id"])
 
 
+def _groups(data: Mapping[str, Any]) -> list[dict[str, Any]]:
+    groups = [{"default": False, **group} for group in _records(data, "capability_groups")]
+    for group in groups:
+        check_values("capability group key", group, ["phy_id", "id", "ai_cores", "default"])
+        if not (
+            all(isinstance(group.get(key), int) for key in ("phy_id", "id"))
+            and group["id"] in range(4)
+            and group.get("ai_cores") in (*range(9), "remainder")
+        ):
+            raise SimulatorError(f"a group needs a phy_id, an id to 3, and ai_cores to 8 or remainder: {group}")
+    return groups
+
+
 def load_machine(source: Source, chips: int | None = None, **overrides: Any) -> dict[str, Any]:
     """The data of a built-in machine, a JSON file or a dict, with every value of every chip filled in.
 
@@ -103,6 +116,9 @@ def load_machine(source: Source, chips: int | None = None, **overrides: Any) -> 
         raise SimulatorError(f"cannot keep {chips} chips of a machine that has {len(listed)}")
     if listed:
         require_one_of("family", data.get("family"), defaults.FAMILIES)
+    lines = data.get("boot_file", [])
+    if not isinstance(lines, list) or not all(isinstance(line, str) for line in lines):
+        raise SimulatorError("boot_file must be a list of lines")
     for vnpu in vnpus:
         check_values("vNPU key", vnpu, ["phy_id", "template", "id", "vgroup"])
         numbers = [vnpu.get("phy_id"), vnpu.get("id") or 0, vnpu.get("vgroup") or 0]
@@ -115,4 +131,5 @@ def load_machine(source: Source, chips: int | None = None, **overrides: Any) -> 
     kept = resolved[:chips]
     dropped = [chip["phy_id"] for chip in resolved[len(kept) :]]
     vnpus = [vnpu for vnpu in vnpus if vnpu["phy_id"] not in dropped]
-    return {"family": None, **data, **_typed(shared), "chips": kept, "vnpus": vnpus}
+    groups = [group for group in _groups(data) if group["phy_id"] not in dropped]
+    return {"family": None, **data, **_typed(shared), "chips": kept, "vnpus": vnpus, "capability_groups": groups}

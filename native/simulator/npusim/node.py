@@ -47,6 +47,10 @@ class Node:
             for chip, values in zip(live.chips, data["chips"]):
                 state.store(chip.data, values)
                 tree.add_chip_to_bus(node.root, chip.data)
+            for group in data["capability_groups"]:
+                cores = 255 if group["ai_cores"] == "remainder" else group["ai_cores"]
+                record = state.chip(live, group["phy_id"]).groups[group["id"]]
+                state.store(record, {"live": True, "ai_cores": cores, "is_default": group["default"]})
         tree.add_bmc_to_bus(node.root)
         processes.spawn(node.root, 1, ["/sbin/init"], "host", None, {})
         settings = {**defaults.driver_traits(data["driver_version"]), **data}
@@ -57,6 +61,8 @@ class Node:
         node.configure(**{key: value for key, value in settings.items() if key in SETTING_KEYS})
         for vnpu in data["vnpus"]:
             node.create_vnpu(**vnpu)
+        if "boot_file" in data:
+            tree.write(node.boot_file, "".join(f"{line}\n" for line in data["boot_file"]), 0o600)
         return node
 
     def configure(self, **settings: Any) -> None:
