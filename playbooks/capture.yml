@@ -8,8 +8,10 @@
       npufleet.ascend.npu_facts:
         root: "{{ ascend_root | default('/') }}"
         timeout: "{{ ascend_timeout | default(180) }}"
-        gather_subset: [all, "!processes", "!cann"]
+        gather_subset: [min, sensors, firmware]
       register: __capture_facts
+      ignore_errors: true
+      ignore_unreachable: true
 
     - name: Write the file  # noqa: run-once[task]
       npufleet.ascend.fleet_capture:
@@ -22,3 +24,8 @@
       ansible.builtin.debug:
         msg: "{{ __capture.table }}"
       run_once: true
+
+    - name: Fail the hosts that could not be captured
+      ansible.builtin.fail:
+        msg: "{{ __capture.problems[inventory_hostname] }}"
+      when: inventory_hostname in __capture.problems

@@ -22,3 +22,4 @@
         that: __selftest.differences | length == 0
         fail_msg: "{{ __selftest.differences + ['Please report this, with the file that the capture playbook writes'] }}"
         success_msg: "{{ __selftest.templates | length }} templates tried on a {{ __selftest.model }}, with no difference"
+      when: not ansible_check_mode

@@ -33,7 +33,9 @@ options:
   ai_cores:
     description:
       - From 0 to 8, or V(remainder) for the cores that no other group has. Needed with O(state=present).
-      - Create a V(remainder) group last. A driver may report it by its number of cores, which then count as taken.
+      - Create a V(remainder) group last. A driver may report it by its number of cores, which then count as taken,
+        so remove it before making another group larger. With such a driver, a group that has exactly the cores that
+        the others leave passes for a V(remainder).
     type: raw
   default:
     description:
@@ -75,17 +77,30 @@ EXAMPLES = r"""
 
 RETURN = r"""
 groups:
-  description: The chip's groups as it is left, each with C(id), C(ai_cores) and C(default).
+  description: The chip's groups as it is left. V(null) if they could not be read back.
   type: list
   elements: dict
   returned: when they were read
+  contains:
+    id:
+      description: From 0 to 3.
+      type: int
+    ai_cores:
+      description: A number, or V(remainder).
+      type: raw
+    default:
+      description: Whether it is the default group.
+      type: bool
 reason:
   description: >-
-    Why the task failed. One of V(invalid_layout), V(does_not_fit), V(chip_unavailable), V(unsupported),
-    V(permission), V(no_driver), V(cffi_missing), V(boot_file), V(other_manager), V(impact), V(in_use), V(timeout) and
-    V(driver_error).
+    Why the task failed. One of V(invalid_layout) for a bad option, V(does_not_fit), V(chip_unavailable),
+    V(unsupported), V(permission), V(no_driver), V(cffi_missing), V(in_use), V(timeout) and V(driver_error).
   type: str
   returned: failure
+phy_id:
+  description: The chip that cannot be used.
+  type: int
+  returned: some failures
 holders:
   description: Who is in the way, as in the C(holders) of a chip's facts.
   type: list

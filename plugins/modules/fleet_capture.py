@@ -11,7 +11,10 @@ version_added: 0.1.0
 author:
   - npufleet.ascend contributors (@npufleet)
 description:
-  - The work of the C(capture) playbook. The file has no host name, serial number, die id or network address.
+  - The work of the C(capture) playbook. It writes a machine file for the simulator.
+  - The file has no host name, serial number, die id, network address, super-pod id or process. It keeps PCI addresses,
+    so that C(pci) rules can be rehearsed.
+  - Hosts that differ only in their sensor readings share one file.
 options:
   results:
     description:
@@ -20,7 +23,8 @@ options:
     required: true
   dest:
     description:
-      - The file to write. The simulator takes it as a machine.
+      - The file to write. Further kinds of node go to C(capture-2.json), C(capture-3.json) and so on, beside it.
+      - If one of these exists and is not a capture, the task fails and writes nothing.
     type: str
     required: true
 attributes:
@@ -51,8 +55,12 @@ EXAMPLES = r"""
 
 RETURN = r"""
 table:
-  description: Lines of text that say what was written.
+  description: Lines of text that say which hosts each file stands for.
   type: list
   elements: str
+  returned: success
+problems:
+  description: For each host that could not be captured, why.
+  type: dict
   returned: success
 """

@@ -56,15 +56,21 @@ vnpu_recover:
   type: bool
   returned: success
 chips:
-  description: The C(phy_id) and C(device_share) of each chip that O(device_share) applies to.
+  description: The chips that O(device_share) applies to.
   type: list
   elements: dict
   returned: success
+  contains:
+    phy_id:
+      description: The chip's physical id.
+      type: int
+    device_share:
+      description: The switch as the chip is left.
+      type: bool
 reason:
   description: >-
-    Why the task failed. One of V(invalid_layout), V(does_not_fit), V(chip_unavailable), V(unsupported),
-    V(permission), V(no_driver), V(cffi_missing), V(boot_file), V(other_manager), V(impact), V(in_use), V(timeout) and
-    V(driver_error).
+    Why the task failed. One of V(invalid_layout) for a bad option, V(chip_unavailable), V(unsupported), V(permission),
+    V(no_driver), V(cffi_missing), V(boot_file), V(other_manager), V(in_use), V(timeout) and V(driver_error).
   type: str
   returned: failure
 holders:

@@ -43,11 +43,26 @@ differences:
   elements: str
   returned: success
 templates:
-  description: >-
-    For each template, whether it was C(created), and its C(resources), C(memory_mb) and whether it was C(saved).
+  description: What was seen of each template. Empty in check mode.
   type: list
   elements: dict
   returned: success
+  contains:
+    template:
+      description: Its name.
+      type: str
+    created:
+      description: Whether the driver made it. If not, the keys below are left out.
+      type: bool
+    resources:
+      description: The amount of each resource as read back, by name.
+      type: dict
+    memory_mb:
+      description: As read back.
+      type: int
+    saved:
+      description: Whether the driver wrote it to the boot file.
+      type: bool
 model:
   description: The chip's model.
   type: str
@@ -62,11 +77,15 @@ driver_version:
   returned: success
 reason:
   description: >-
-    Why the task failed. One of V(invalid_layout), V(does_not_fit), V(chip_unavailable), V(unsupported),
-    V(permission), V(no_driver), V(cffi_missing), V(boot_file), V(other_manager), V(impact), V(in_use), V(timeout) and
+    Why the task failed. One of V(invalid_layout) for an absent or split chip, V(chip_unavailable), V(unsupported),
+    V(permission), V(no_driver), V(cffi_missing), V(boot_file), V(other_manager), V(in_use), V(timeout) and
     V(driver_error).
   type: str
   returned: failure
+phy_id:
+  description: The chip that cannot be used.
+  type: int
+  returned: some failures
 holders:
   description: Who is in the way, as in the C(holders) of a chip's facts.
   type: list

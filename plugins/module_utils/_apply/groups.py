@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .._arguments import Request
-from .._dcmi.groups import GROUP_BOARDS, REMAINDER, Group, create_group, delete_group, read_groups
+from .._dcmi.groups import AI_CORES, GROUP_BOARDS, REMAINDER, Group, create_group, delete_group, read_groups
 from .._errors import AscendError
 from .._node.survey import ChipReading, Survey
 from .._planning.model import Node
@@ -15,35 +15,36 @@ from .guards import require_idle, with_cause
 from .lock import locked_survey
 from .switches import Switch, describe, set_all
 
-_CORES = 8
-
 
 def parse_group(ai_cores: Any, default: bool) -> Group:
     if str(ai_cores).strip().lower() == "remainder":
         return Group(REMAINDER, default)
-    return Group(integer(ai_cores, "ai_cores, unless it is `remainder`,", 0, _CORES), default)
+    return Group(integer(ai_cores, "ai_cores, unless it is `remainder`,", 0, AI_CORES), default)
 
 
 def _matches(found: Group | None, wanted: Group | None, others: list[Group]) -> bool:
     if found is None or wanted is None or wanted.ai_cores != REMAINDER or found == wanted:
         return found == wanted
     # A driver may read a remainder back as its number, and then every remainder group has that number.
-    fixed = [group.ai_cores for group in others if group.ai_cores != REMAINDER]
+    fixed = [group.ai_cores for group in others]
+    if REMAINDER in fixed:
+        return False
     sharing = range(fixed.count(found.ai_cores) + 1)
-    rest = [_CORES - sum(fixed) + count * found.ai_cores for count in sharing]
+    rest = [AI_CORES - sum(fixed) + count * found.ai_cores for count in sharing]
     return found.default == wanted.default and found.ai_cores in rest
 
 
-def _check_fit(phy_id: int, wanted: Group, others: dict[int, Group]) -> None:
+def _check_fit(phy_id: int, before: Group | None, wanted: Group, others: dict[int, Group]) -> None:
     for group_id, group in others.items():
         if wanted.default and group.default:
             raise invalid(f"Group {group_id} is already the default of chip {phy_id}; give it `default: false` first")
     taken = sum(group.ai_cores for group in others.values() if group.ai_cores != REMAINDER)
-    if wanted.ai_cores != REMAINDER and taken + wanted.ai_cores > _CORES:
+    held = before.ai_cores if before and before.ai_cores != REMAINDER else 0
+    if held < wanted.ai_cores != REMAINDER and taken + wanted.ai_cores > AI_CORES:
         raise AscendError(
             "does_not_fit",
-            f"Chip {phy_id} has {_CORES} AI cores and its other groups take {taken}, so {wanted.ai_cores} more do not "
-            "fit. Shrink or remove one first; a `remainder` group may count with the cores that it has now",
+            f"Chip {phy_id} has {AI_CORES} AI cores and its other groups take {taken}, so {wanted.ai_cores} more do "
+            "not fit. Shrink or remove one first; a `remainder` group may count with the cores that it has now",
         )
 
 
@@ -63,11 +64,16 @@ def apply_group(request: Request, result: dict[str, Any], phy_id: int, group_id:
             raise invalid(f"This node has no chip {phy_id}, nor any Ascend hardware")
         driver, chip = survey.driver, _find_chip(survey, phy_id)
 
+        others: dict[int, Group] = {}
+
         def read() -> Group | None:
             result["groups"] = None
             groups = read_groups(driver, chip.address)
             result["groups"] = [groups[each].as_facts(each) for each in sorted(groups)]
-            return groups.get(group_id)
+            found = groups.pop(group_id, None)
+            others.clear()
+            others.update(groups)
+            return found
 
         def write(group: Group | None) -> None:
             exists = read()
@@ -77,13 +83,12 @@ def apply_group(request: Request, result: dict[str, Any], phy_id: int, group_id:
             if group:
                 create_group(driver, chip.address, group_id, group)
 
-        others = {each: group for each, group in read_groups(driver, chip.address).items() if each != group_id}
         name = f"capability group {group_id} of chip {phy_id}"
         switch = Switch(name, read(), wanted, read, write, lambda found, to: _matches(found, to, list(others.values())))
         if switch.matches(switch.before, wanted):
             return
         if wanted:
-            _check_fit(phy_id, wanted, others)
+            _check_fit(phy_id, switch.before, wanted, others)
         if "in_use" not in request.override:
             require_idle(survey, [chip], lambda: chip.holders)
         if wanted and chip.vnpus:

@@ -18,6 +18,10 @@ class Switch(NamedTuple):
     matches: Callable[[Any, Any], bool] = operator.eq  # of what was read, and what was asked for
 
 
+def _shown(value: Any) -> str:
+    return "absent" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
 def _set(switch: Switch, value: Any) -> None:
     failure = DriverError("the driver reported success and did not do it")
     try:
@@ -34,10 +38,10 @@ def _put_back(switches: Sequence[Switch]) -> list[str]:
     problems = []
     for switch in reversed(switches):
         try:
-            if switch.read() != switch.before:
+            if not switch.matches(switch.read(), switch.before):
                 _set(switch, switch.before)
         except DriverError as error:
-            problems.append(f"{switch.name} may no longer be {switch.before} ({error})")
+            problems.append(f"{switch.name} may no longer be {_shown(switch.before)} ({error})")
             if error.timed_out:
                 return [*problems, "no more calls were made"]
     return problems
@@ -45,8 +49,8 @@ def _put_back(switches: Sequence[Switch]) -> list[str]:
 
 def describe(switches: Sequence[Switch]) -> dict[str, str]:
     return {
-        "before": "".join(f"{switch.name}: {switch.before}\n" for switch in switches),
-        "after": "".join(f"{switch.name}: {switch.wanted}\n" for switch in switches),
+        "before": "".join(f"{switch.name}: {_shown(switch.before)}\n" for switch in switches),
+        "after": "".join(f"{switch.name}: {_shown(switch.wanted)}\n" for switch in switches),
     }
 
 

@@ -8,6 +8,7 @@ from .driver import Address, Driver
 
 GROUP_BOARDS = (0x64, 0x68, 0x6E, 0xC8)  # single-chip 310P cards
 GROUP_IDS = range(4)
+AI_CORES = 8
 REMAINDER = 255
 _AI_CORE_SCHEDULER = 0
 _ALL_GROUPS = -1
@@ -26,11 +27,23 @@ class Group(NamedTuple):
         return {"id": group_id, "ai_cores": cores, "default": self.default}
 
 
+def _mark_remainders(groups: dict[int, Group]) -> dict[int, Group]:
+    """A driver may read a remainder back as a number. Numbers that overfill the chip show which groups share one."""
+    counts = [group.ai_cores for group in groups.values()]
+    if REMAINDER in counts or sum(counts) <= AI_CORES:
+        return groups
+    shared = [count for count in counts if sum(counts) - (counts.count(count) - 1) * count == AI_CORES]
+    return {
+        group_id: group._replace(ai_cores=REMAINDER) if group.ai_cores in shared else group
+        for group_id, group in groups.items()
+    }
+
+
 def read_groups(driver: Driver, chip: Address) -> dict[int, Group]:
     found = driver.buffer("struct dcmi_capability_group_info", len(GROUP_IDS))
     driver.call("get_capability_group_info", chip.key, _AI_CORE_SCHEDULER, _ALL_GROUPS, found, len(GROUP_IDS))
     created = (info for info in found.at[0 : len(GROUP_IDS)] if info.state == 1)
-    return {info.group_id: Group(info.aicore_number, info.extend_attribute == 1) for info in created}
+    return _mark_remainders({info.group_id: Group(info.aicore_number, info.extend_attribute == 1) for info in created})
 
 
 def create_group(driver: Driver, chip: Address, group_id: int, group: Group) -> None:

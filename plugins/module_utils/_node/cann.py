@@ -7,6 +7,7 @@ import re
 from typing import Any, Iterator
 
 from .._files import list_folder, read_pairs, read_text
+from .identity import family_name
 
 _ARCH_FOLDERS = ("aarch64-linux", "x86_64-linux", "arm64-linux")
 _PACKAGES = ("ascend-toolkit", "nnae", "nnrt")
@@ -28,10 +29,13 @@ def _follow(root: str, path: str) -> str:
 
 
 def _candidates(root: str) -> Iterator[tuple[str, bool]]:
-    """Folders that may hold an installation, and whether each is a link to the one in use."""
+    """Folders that may hold an installation, and whether each stands for the one in use."""
+    if os.environ.get("ASCEND_HOME_PATH"):
+        yield os.path.join(root, os.environ["ASCEND_HOME_PATH"].strip("/")), True
     named = read_pairs(f"{root}/etc/Ascend/ascend_cann_install.info")
-    places = [named[key] for key in ("Install_Path", "Toolkit_InstallPath") if named.get(key)]
-    places += [os.path.dirname(place.rstrip("/")) for place in places]
+    places = [named[key].rstrip("/") for key in ("Install_Path", "Toolkit_InstallPath") if named.get(key)]
+    # Each names the base, a package's folder in it, or a version's folder in that.
+    places = [place.rsplit("/", levels)[0] for place in places for levels in range(3)]
     bases = [os.path.join(root, place.lstrip("/")) for place in ("/usr/local/Ascend", *places)]
     for base in dict.fromkeys([*bases, os.path.join(root, os.path.expanduser("~/Ascend").lstrip("/"))]):
         yield from ((f"{base}/{name}", name == "cann") for name in sorted(list_folder(base)) if name.startswith("cann"))
@@ -74,7 +78,13 @@ def _installation(root: str, folder: str) -> dict[str, Any] | None:
     }
 
 
-def find_installations(root: str) -> list[dict[str, Any]]:
+def _rank(installation: dict[str, Any]) -> tuple[Any, ...]:
+    """8.0.RC2 comes before 8.0.RC3, 8.0.0-beta.1 and 8.0.0."""
+    numbers = [-1 if installation[key] is None else installation[key] for key in ("major", "minor", "patch")]
+    return installation["active"], numbers, installation["suffix"] is None, installation["suffix"] or ""
+
+
+def _find_installations(root: str) -> list[dict[str, Any]]:
     """The one in use first, then the newest."""
     found: dict[str, dict[str, Any]] = {}
     links = []
@@ -85,12 +95,12 @@ def find_installations(root: str) -> list[dict[str, Any]]:
             links.append((folder, installation))
         elif installation:
             found[folder] = installation
-    for folder, installation in links[:1]:
-        # Up to CANN 8.3, `latest` is a folder of links into the version that it stands for.
-        same = (each for each in found.values() if each["version"] == installation["version"])
-        (found.get(folder) or next(same, None) or found.setdefault(folder, installation))["active"] = True
-    order = ("active", "major", "minor", "patch")
-    return sorted(found.values(), key=lambda each: [-(each[key] or 0) for key in order])
+    for position, (folder, installation) in enumerate(links):
+        # Up to CANN 8.3, `latest` is a folder of links into the version beside it.
+        beside = (each for path, each in found.items() if os.path.dirname(path) == os.path.dirname(folder))
+        same = next((each for each in beside if each["version"] == installation["version"]), None)
+        (found.get(folder) or same or found.setdefault(folder, installation))["active"] |= position == 0
+    return sorted(found.values(), key=_rank, reverse=True)
 
 
 def _parse_ini(text: str) -> dict[str, dict[str, str]]:
@@ -111,14 +121,15 @@ def _integer(section: dict[str, str], key: str, default: int) -> int:
 
 
 def _platform_files(root: str, installations: list[dict[str, Any]], model: str) -> Iterator[str]:
-    # A bare 910 is an A3 whose variant is unknown, which CANN would take for a 910A. 950s once had other names.
-    names = [] if model == "910" else [f"Ascend{model}", re.sub(r"^950\w*_", "Ascend910_", model)]
+    names = [f"Ascend{model}"]
+    if model.startswith("950"):
+        names.append(f"Ascend910_{model.partition('_')[2]}")  # as older releases name it
     for installation in installations:
         for folder in (*_ARCH_FOLDERS, "compiler"):
             yield from (f"{root}{installation['path']}/{folder}/data/platform_config/{name}.ini" for name in names)
 
 
-def platform(root: str, installations: list[dict[str, Any]], model: str, errors: list[str]) -> dict[str, Any] | None:
+def _platform(root: str, installations: list[dict[str, Any]], model: str, errors: list[str]) -> dict[str, Any] | None:
     path = next(filter(os.path.isfile, _platform_files(root, installations, model)), None)
     if path is None:
         return None
@@ -142,3 +153,15 @@ def platform(root: str, installations: list[dict[str, Any]], model: str, errors:
         "mmad_abilities": [f"INST_MMAD_{name.upper()}" for name in _MMAD_ABILITIES.split() if name in tokens],
         "mmad_raw": tokens,
     }
+
+
+def add_cann(root: str, facts: dict[str, Any]) -> None:
+    facts["cann"] = installations = _find_installations(root)
+    platforms: dict[str, dict[str, Any] | None] = {}
+    for chip in facts["chips"]:
+        model = chip["model"]
+        # Without its variant, an A3's or a 910B's name is one that CANN gives to a first-generation 910.
+        misleading = model == "910" or family_name(None, model) not in (None, chip["family"])
+        if model and not misleading and model not in platforms:
+            platforms[model] = _platform(root, installations, model, facts["errors"])
+        chip["platform"] = None if misleading else platforms.get(model)

@@ -4,15 +4,21 @@ from __future__ import annotations
 
 from typing import Any, Collection
 
+from .._dcmi.codes import DriverError
 from .._errors import AscendError
 from .._planning.model import Node
-from .cann import find_installations, platform
-from .details import chip_details, node_details
+from .details import chip_details, node_details, read_memory
+from .probe import Probe
 from .processes import find_agents
 from .survey import Survey, empty_facts, messages, open_driver
 
 SUBSETS = ("min", "cann", "sensors", "processes", "network", "firmware")
 DEFAULT_SUBSETS = ["min", "cann"]
+_CATCH_ALL = -8005
+_LIKELY_CAUSES = (
+    "The usual causes are a device that another container holds, a chip that is still starting, "
+    "and a board that is newer than the driver"
+)
 
 
 def choose_subsets(given: list[str]) -> set[str]:
@@ -33,13 +39,16 @@ def _driver_facts(root: str, timeout: float, subsets: Collection[str]) -> dict[s
         extra = node_details(survey)
         facts = {**survey.facts(), **extra}
         chips = {chip["phy_id"]: chip for chip in facts["chips"]}
+        memories = {}
         for chip in Node.from_facts(facts).chips:
             reading = survey.chips[chip.phy_id]
-            chips[chip.phy_id].update(chip_details(survey, reading, chip), errors=messages(reading.errors))
+            probe = Probe(driver, reading.address, reading.errors)
+            memories[chip.phy_id] = memory = read_memory(probe, chip.family)
+            chips[chip.phy_id].update(chip_details(root, probe, reading, chip, memory), errors=messages(probe.errors))
         if set(subsets) - set(DEFAULT_SUBSETS):
             from .subsets import add_subsets  # Ansible compiles each import on every run
 
-            add_subsets(survey, timeout, subsets, chips)
+            add_subsets(survey, timeout, subsets, chips, memories)
         return facts
 
 
@@ -48,11 +57,11 @@ def gather(root: str, timeout: float, subsets: Collection[str]) -> dict[str, Any
         facts = _driver_facts(root, timeout, subsets)
     except AscendError as error:
         facts = empty_facts("no_driver" if error.reason == "no_driver" else "error", [f"{error.reason}: {error}"])
+        if isinstance(error, DriverError) and error.code == _CATCH_ALL:
+            facts["errors"][0] += f". {_LIKELY_CAUSES}"
     facts.setdefault("multi_die_policy", None)
     if "cann" in subsets:
-        facts["cann"] = installations = find_installations(root)
-        models = {chip["model"] for chip in facts["chips"] if chip["model"]}
-        platforms = {model: platform(root, installations, model, facts["errors"]) for model in sorted(models)}
-        for chip in facts["chips"]:
-            chip["platform"] = platforms.get(chip["model"])
+        from .cann import add_cann
+
+        add_cann(root, facts)
     return facts

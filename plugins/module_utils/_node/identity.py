@@ -20,7 +20,7 @@ _FAMILIES = (
 
 def model_name(name: str, npu_name: str) -> str:
     """As in CANN's SoC version, less the prefix: an A3 calls itself Ascend910 and gives 9382 apart."""
-    name = name.partition("vir")[0]
+    name, npu_name = name.partition("vir")[0], npu_name.partition("vir")[0]
     if name.startswith("Ascend"):
         name = name[len("Ascend") :].strip()
         return f"{name}_{npu_name}" if npu_name.isdigit() and npu_name not in name else name

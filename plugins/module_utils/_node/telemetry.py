@@ -1,14 +1,15 @@
-"""The subsets `sensors`, `processes`, `network` and `firmware`, in the units that their keys name."""
+"""The subsets `sensors`, `network` and `processes`, in the units that their keys name."""
 
 from __future__ import annotations
 
 import ipaddress
-from typing import Any, Callable
+from typing import Any
 
 from .._dcmi.codes import DriverError
 from .._dcmi.driver import Address, Driver, known
-from .details import read_memory
+from .details import DDR_FAMILIES, Memory
 from .holders import read_claims, read_sightings
+from .probe import Probe
 from .survey import Survey, attempt
 
 _MCU_SENTINELS = (0x7FFD, 0x7FFF)
@@ -29,36 +30,15 @@ _ROCE_STATES = "ok socket_failed receive_timeout unreachable time_exceeded fault
 _ROCE_HEALTH = dict(enumerate(_ROCE_STATES.split()))
 _LINKS = dict(enumerate(["self", "sys", "phb", "hccs", "pxb", "pix", "sio", "hccs_switch", "ub"]))
 _OLD_UNKNOWN_LINKS = {"910B": "sio", "A3": "ub"}  # older drivers use these numbers for "unknown"
+_LINKED_FAMILIES = ("910B", "A3", "950")
 _SUPER_POD_QUERY = (12, 1)
 
 
-class Probe:
-    """One chip and the errors met on it."""
-
-    def __init__(self, driver: Driver, address: Address) -> None:
-        self.driver, self.address = driver, address
-        self.card = address.key[:1]
-        self.errors: list[DriverError] = []
-
-    def read(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        return attempt(self.errors, function, *arguments)
-
-    def number(self, name: str, *arguments: int) -> int | None:
-        value = self.read(self.driver.number, name, self.address.key, *arguments)
-        return None if value is None else known(value)
-
-    def sensor(self, name: str, key: tuple[int, ...], divisor: int = 1) -> float | None:
-        value = self.read(lambda: self.driver.number(name, key, c_type="int"))
-        if value in (None, -1, *_MCU_SENTINELS):
-            return None
-        return value if divisor == 1 else value / divisor
-
-    def text(self, name: str, key: tuple[int, ...], *arguments: int) -> str | None:
-        return _text(self.read(self.driver.string, name, key, *arguments))
-
-
-def _text(value: str | None) -> str | None:
-    return None if value in ("", "NA") else value
+def _sensor(probe: Probe, name: str, key: tuple[int, ...], divisor: int = 1) -> float | None:
+    value = probe.read(lambda: probe.driver.number(name, key, c_type="int"))
+    if value in (None, -1, *_MCU_SENTINELS):
+        return None
+    return value if divisor == 1 else value / divisor
 
 
 def _ecc(driver: Driver, chip: Address, memory: int) -> dict[str, Any]:
@@ -67,19 +47,18 @@ def _ecc(driver: Driver, chip: Address, memory: int) -> dict[str, Any]:
     return {"enabled": None if known(info.at.enable_flag) is None else bool(info.at.enable_flag), **counts}
 
 
-def sensors(probe: Probe, family: str | None) -> dict[str, Any]:
-    key = probe.address.key
-    memory = probe.read(read_memory, probe.driver, probe.address, family) or {}
-    frequency, utilisation, ecc = _MEMORY_TYPES[memory.get("type") or ("ddr" if "310" in (family or "") else "hbm")]
+def sensors(probe: Probe, family: str | None, memory: Memory) -> dict[str, Any]:
+    key = probe.key
+    frequency, utilisation, ecc = _MEMORY_TYPES[memory.type or ("ddr" if family in DDR_FAMILIES else "hbm")]
     frequencies, utilisations = {**_FREQUENCIES, "memory": frequency}, {**_UTILISATIONS, "memory": utilisation}
     return {
-        "temperature_celsius": probe.sensor("get_device_temperature", key),
-        "power_watts": probe.sensor("get_device_power_info", key, 10),
-        "card_power_watts": probe.sensor("mcu_get_power_info", probe.card, 10) if family == "310P" else None,
-        "voltage_volts": probe.sensor("get_device_voltage", key, 100),
+        "temperature_celsius": _sensor(probe, "get_device_temperature", key),
+        "power_watts": _sensor(probe, "get_device_power_info", key, 10),
+        "card_power_watts": _sensor(probe, "mcu_get_power_info", probe.card, 10) if family == "310P" else None,
+        "voltage_volts": _sensor(probe, "get_device_voltage", key, 100),
         **{f"{name}_mhz": probe.number("get_device_frequency", kind) for name, kind in frequencies.items()},
         **{f"{name}_percent": probe.number("get_device_utilization_rate", kind) for name, kind in utilisations.items()},
-        "memory_used_mb": memory.get("used"),
+        "memory_used_mb": memory.used_mb,
         "ecc": probe.read(_ecc, probe.driver, probe.address, ecc),
     }
 
@@ -110,7 +89,7 @@ def _super_pod(driver: Driver, chip: Address) -> dict[str, Any] | None:
 
 def network(probe: Probe, family: str, others: list[Address]) -> dict[str, Any]:
     links = []
-    for other in others if family in ("910B", "A3", "950") else ():
+    for other in others if family in _LINKED_FAMILIES else ():
         number = probe.number("get_topo_info_by_device_id", *other.key)
         link = None if number is None else _LINKS.get(number)
         links.append({"phy_id": other.phy_id, "link": None if link == _OLD_UNKNOWN_LINKS.get(family) else link})
@@ -119,31 +98,7 @@ def network(probe: Probe, family: str, others: list[Address]) -> dict[str, Any]:
         "ip_address": probe.read(_device_ip, probe.driver, probe.address),
         "roce_health": None if health is None else _ROCE_HEALTH.get(health),
         "super_pod": probe.read(_super_pod, probe.driver, probe.address) if family in ("A3", "950") else None,
-        "topology": links if family in ("910B", "A3", "950") else None,
-    }
-
-
-def _firmware_version(driver: Driver, chip: Address) -> str | None:
-    """The version of the first component, which is the one that the driver itself goes by."""
-    count = min(driver.number("get_device_component_count", chip.key), 64)
-    if not count:
-        return None
-    components = driver.buffer("int", count)
-    driver.call("get_device_component_list", chip.key, components, count)
-    return _text(driver.string("get_device_component_static_version", chip.key, components.at[0]))
-
-
-def firmware(probe: Probe) -> dict[str, Any]:
-    driver, key = probe.driver, probe.address.key
-    name, target = ("get_card_elabel_v2", probe.card) if driver.api == "v1" else ("get_device_elabel_info", key)
-    label = probe.read(driver.struct, name, target, "dcmi_elabel_info")
-    return {
-        "version": probe.read(_firmware_version, driver, probe.address),
-        "mcu_version": probe.text("get_mcu_version", probe.card),
-        "compatible": {1: True, 2: False}.get(probe.number("get_device_compatibility") or 0),
-        "product_type": probe.text("get_product_type", key),
-        "product_name": label and _text(driver.text(label.at.product_name)),
-        "serial_number": label and _text(driver.text(label.at.serial_number)),
+        "topology": links if family in _LINKED_FAMILIES else None,
     }
 
 
