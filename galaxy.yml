@@ -32,13 +32,6 @@ build_ignore:
   - extensions
   - native/simulator/build
   - report
-  - tests/*.py
-  - tests/benchmarks
-  - tests/data
-  - tests/integration
-  - tests/output
-  - tests/release
-  - tests/simulator
-  - tests/support
-  - tests/unit
+  - tests/[!c]*  # all but config.yml, which ansible-test reads
+  - tests/conftest.py
   - wheels

@@ -102,7 +102,9 @@ def main() -> None:
     environment["ANSIBLE_CONFIG"] = str((DEMO / "ansible.cfg").absolute())
     for number, (title, arguments) in enumerate(STEPS.items(), 1):
         print(f"\n=== {number}/{len(STEPS)} {title}: ansible-playbook {' '.join(arguments)}", flush=True)
-        done = subprocess.run([str(PLAYBOOK), *arguments], cwd=DEMO, env=environment, stdin=subprocess.DEVNULL)
+        done = subprocess.run(
+            [str(PLAYBOOK), *arguments], cwd=DEMO, env=environment, stdin=subprocess.DEVNULL, check=False
+        )
         if done.returncode:
             sys.exit("\ndemo: this step failed. Correct demo/inventory/, or remove demo/ to start afresh.")
     print(CLOSING.format(playbook=shlex.quote(os.path.relpath(PLAYBOOK, DEMO))))

@@ -55,7 +55,7 @@ def _without_nulls(values: dict[str, Any]) -> dict[str, Any]:
 def _chip(chip: dict[str, Any]) -> dict[str, Any]:
     values = _without_nulls({key: chip[key] for key in _SAME_NAME})
     if chip["model"]:
-        name, _, variant = chip["model"].partition("_")
+        name, _underscore, variant = chip["model"].partition("_")
         prefixed = bool(variant) or chip["family"] in ("A3", "950")
         values.update(chip_name=f"Ascend{name}" if prefixed else name, npu_name=variant if prefixed else name)
     cpus = chip["cpu_affinity"] or ""

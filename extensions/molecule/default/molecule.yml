@@ -3,7 +3,7 @@ ansible:
   executor:
     args:
       ansible_playbook:
-        - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/hosts.yml
+        - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/inventory
         - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/../shared/inventory
   env:
     ANSIBLE_COLLECTIONS_PATH: ${MOLECULE_PROJECT_DIRECTORY}/.cache/collections

@@ -34,7 +34,7 @@ def built(target: str, version_script: str = "") -> Path:
             if version_script and not script.exists():
                 script.write_text(version_script)
             done = subprocess.run(
-                ["make", "-s", "-j4", "all", f"build/{target}"], cwd=HOME, capture_output=True, text=True
+                ["make", "-s", "-j4", "all", f"build/{target}"], cwd=HOME, capture_output=True, text=True, check=False
             )
     except OSError as error:
         raise SimulatorError(f"building the simulator needs make and write access to {BUILD}: {error}") from error

@@ -31,7 +31,7 @@ def _setting(text: str) -> tuple[str, Any]:
         return key, value
 
 
-def _machines(_: Arguments) -> None:
+def _machines(_arguments: Arguments) -> None:
     for name in machine_names():
         print(f"{name:12} {load_machine(name)['description']}")
 

@@ -13,7 +13,7 @@ from . import defaults, state
 from .build import HOME
 from .errors import SimulatorError, require_one_of
 
-Source = Union[str, "os.PathLike[str]", Mapping[str, Any]]
+Source = Union[str, os.PathLike, Mapping[str, Any]]
 
 MACHINES = HOME / "machines"
 SETTING_KEYS = [*state.members("settings"), "error_texts"]

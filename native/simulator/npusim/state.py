@@ -37,7 +37,7 @@ SIZE = ctypes.sizeof(STRUCTS["state"])
 
 
 def members(struct: str) -> list[str]:
-    return [name for name, _ in STRUCTS[struct]._fields_]
+    return [name for name, _type in STRUCTS[struct]._fields_]
 
 
 @contextmanager
