@@ -4,10 +4,11 @@ from collections import Counter
 
 import pytest
 
+from npusim import machine_names
 from support.modules import apply, content, facts, four_ways, refused
 from support.planning import MODELS
 
-SPLITTABLE = ["310p", "310p-sparse", "300i-duo", "910-30core", "910-32core", "910b2", "910b3", "910b4", "910b4-1-old", "910b4-1", "a3"]
+SPLITTABLE = [name for name in machine_names() if name not in ("310", "950", "a3-old", "no-npu")]
 
 
 def converge(node, *rules, **options):

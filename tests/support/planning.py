@@ -25,7 +25,7 @@ def fits(model, templates):
 
 def legal_layouts(model):
     names = sorted(MODELS[model]["templates"])
-    mixes = (mix for size in range(9) for mix in itertools.combinations_with_replacement(names, size))
+    mixes = (mix for size in range(17 if len(names) < 5 else 9) for mix in itertools.combinations_with_replacement(names, size))
     return [mix for mix in mixes if fits(model, mix)]
 
 
@@ -52,3 +52,9 @@ def node_with(model, vnpus=(), board_id=None, driver_version="26.0.rc1"):
 
 def plan_chip(node, **action):
     return plan_layout(node, parse_layout([action])).chips[0]
+
+
+def built(model, layout, busy=()):
+    """The node that applying `layout` to an empty chip leaves."""
+    created = sorted(plan_chip(node_with(model), vnpus=list(layout)).created)
+    return node_with(model, [(vnpu.template, vnpu.vgroup, vnpu.id in busy) for vnpu in created])

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from ansible_collections.npufleet.ascend.plugins.module_utils._errors import AscendError
 from ansible_collections.npufleet.ascend.plugins.module_utils._planning import boot_text
 from ansible_collections.npufleet.ascend.plugins.module_utils._planning.catalog import TEMPLATE_NAMES
-from ansible_collections.npufleet.ascend.plugins.module_utils._planning.layout import parse_layout
+from ansible_collections.npufleet.ascend.plugins.module_utils._planning.layout import ACTIONS, SELECTORS, parse_layout
 from ansible_collections.npufleet.ascend.plugins.module_utils._planning.model import BootLine
 from ansible_collections.npufleet.ascend.plugins.module_utils._planning.planner import plan_layout
 from ansible_collections.npufleet.ascend.plugins.plugin_utils._layouts import resolve
@@ -100,7 +100,7 @@ def test_layouts_are_found_by_name_and_in_text():
         resolve("infer", layouts)
 
 
-KEYS = st.sampled_from(["chips", "pci", "family", "model", "driver", "vnpus", "split", "ignore", "template", "id", "vgroup", "count", "vir01", "vir04"])
+KEYS = st.sampled_from([*SELECTORS, *ACTIONS, "template", "id", "vgroup", "count", "vir01", "vir04"])
 SCALARS = st.one_of(
     st.sampled_from([None, True, "all", "310P", "0-3", "0000:01:00.0", "*", "[", "²", *TEMPLATE_NAMES]),
     st.integers(-1, 8),

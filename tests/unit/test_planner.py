@@ -5,16 +5,10 @@ import pytest
 
 from ansible_collections.npufleet.ascend.plugins.module_utils._errors import AscendError
 from ansible_collections.npufleet.ascend.plugins.module_utils._planning import boards, catalog
-from support.planning import MODELS, cores, fits, legal_layouts, node_with, plan_chip
+from support.planning import MODELS, built, cores, fits, legal_layouts, node_with, plan_chip
 
 RESOURCES = ("aicore", "aicpu", "vpc", "vdec", "jpegd", "venc", "jpege")
 SMALL_CHIPS = [model for model in MODELS if model.startswith(("310P-24G", "910B"))]
-
-
-def built(model, layout, busy=()):
-    """The node that applying `layout` to an empty chip leaves."""
-    created = sorted(plan_chip(node_with(model), vnpus=list(layout)).created)
-    return node_with(model, [(vnpu.template, vnpu.vgroup, vnpu.id in busy) for vnpu in created])
 
 
 def vgroups_hold(vnpus):

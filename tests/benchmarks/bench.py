@@ -1,0 +1,202 @@
+"""Measures what docs/performance.md states, and prints it as that page's table. See `make bench ARGS=--help`."""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+sys.path[:0] = [str(REPOSITORY / folder) for folder in ("tests", "native/simulator", ".cache/collections")]
+
+import ansible_mitogen  # noqa: E402
+from benchmarks.timing import QUARTER, ROOT, TimedFleet, alternate, timed  # noqa: E402
+
+from ansible_collections.npufleet.ascend.plugins.module_utils._dcmi.driver import Driver  # noqa: E402
+from ansible_collections.npufleet.ascend.plugins.module_utils._node import telemetry  # noqa: E402
+from support import modules, planning  # noqa: E402
+
+MITOGEN = {
+    "ANSIBLE_STRATEGY": "mitogen_linear",
+    "ANSIBLE_STRATEGY_PLUGINS": str(Path(ansible_mitogen.__file__).parent / "plugins/strategy"),
+}
+
+
+class Benchmarks:
+    """Each public method yields rows of work, ratio and the figures behind it."""
+
+    def __init__(self, scratch, smoke):
+        self.scratch, self.rounds, self.scale = scratch, 1 if smoke else 5, 0.05 if smoke else 1
+        self.few_rounds = (self.rounds + 1) // 2
+
+    def _count(self, full):
+        return max(1, round(full * self.scale))
+
+    def _against_ping(self, times, where):
+        ping = times.pop("ping.yml")
+        for name, seconds in times.items():
+            yield f"{name}, {where}", seconds / ping, f"{seconds:.2f} s, ping {ping:.2f} s"
+
+    def converged(self):
+        for size, rounds in ((self._count(20), self.rounds), (self._count(100), self.few_rounds)):
+            fleet = TimedFleet(self.scratch, size).fill()
+            fleet.seconds("apply")
+            times = fleet.medians(rounds, "apply", "audit", "report", "export", "rollout")
+            yield from self._against_ping(times, f"converged, {size} local nodes")
+
+    def ssh(self):
+        for size, rounds in ((self._count(20), self.rounds), (self._count(100), self.few_rounds)):
+            fleet = TimedFleet(self.scratch, 0)
+            tool, hosts = [sys.executable, REPOSITORY / "tools/ssh_fleet.py"], fleet.folder / "hosts"
+            subprocess.run([*tool, "start", hosts, str(size), "--python", sys.executable], check=True)
+            try:
+                group = json.loads((hosts / "inventory.json").read_text())["ascend"]
+                fleet.host_vars = group["hosts"]
+                fleet.vars.update(group["vars"], ansible_connection="ssh", ansible_become=True)
+                fleet.seconds("apply")
+                yield from self._against_ping(fleet.medians(rounds, "apply"), f"converged, {size} nodes over SSH")
+            finally:
+                subprocess.run([*tool, "stop", hosts], check=True)
+
+    def first_run(self):
+        size = self._count(20)
+        fleet = TimedFleet(self.scratch, size)
+        tool = f"{ROOT}/usr/local/sbin/npu-smi"
+        cards = [chip["card_id"] for chip in fleet.nodes["npu0"].chips()][: self._count(8)]
+        fleet.play(
+            "loop.yml",
+            {"command": tool + " info -t info-vnpu -i {{ item }} -c 0", "loop": cards},
+            {"command": tool + " set -t create-vnpu -i {{ item }} -c 0 -f " + QUARTER, "loop": cards * 4},
+        )
+
+        def from_whole(playbook):
+            fleet.empty()
+            return fleet.seconds(playbook)
+
+        times = alternate(self.rounds, {name: lambda name=name: from_whole(name) for name in ("ping.yml", "apply")})
+        loop = from_whole("loop.yml")
+        yield from self._against_ping(dict(times), f"first run, {size} local nodes")
+        yield "the command loop over that first run", loop / times["apply"], f"{loop:.1f} s, one run"
+
+    def facts(self):
+        size = self._count(20)
+        fleet = TimedFleet(self.scratch, size, "a3")
+        fleet.play("npu_facts.yml", {"npufleet.ascend.npu_facts": {"root": "{{ ascend_root }}"}})
+        yield from self._against_ping(fleet.medians(self.rounds, "npu_facts.yml"), f"16 chips, {size} local nodes")
+
+    def large(self):
+        per_node = []
+        for size in (self._count(100), self._count(1000) if self.scale == 1 else 6):
+            fleet = TimedFleet(self.scratch, size).fill()
+            times = fleet.medians(1, "apply", "report")
+            per_node.append({name: seconds / size for name, seconds in times.items()})
+        ping_mb = fleet.peak_mb["ping.yml"]
+        for name in ("apply", "report"):
+            small, large = (each[name] for each in per_node)
+            yield f"{name}, time a node at {size} over a tenth as many", large / small, f"{large * 1000:.0f} ms"
+            yield f"{name}, memory at {size} over ping's", fleet.peak_mb[name] / ping_mb, f"ping {ping_mb:.0f} MB"
+        times["validate"] = fleet.seconds("validate", validate_facts="report/fleet.json")
+        yield from self._against_ping(times, f"{size} local nodes")
+        saved = json.loads((fleet.folder / "report/fleet.json").read_text())
+        saved["hosts"] = {f"{name}-{copy}": entry for name, entry in saved["hosts"].items() for copy in range(10)}
+        fleet.host_vars = {name: {} for name in saved["hosts"]}
+        seconds = fleet.seconds("validate", validate_facts=str(fleet.write("larger.json", saved)))
+        yield f"validate, {size * 10} nodes over {size}", seconds / times["validate"], f"{seconds:.1f} s"
+
+    def processes(self):
+        fleet = TimedFleet(self.scratch, 1).fill()
+        proc, count = fleet.nodes["npu0"].root / "proc", self._count(5000)
+        shutil.rmtree(proc)
+        proc.symlink_to("/proc")
+        quiet = fleet.medians(self.rounds, "apply")
+        with subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as source:
+            idlers = [subprocess.Popen(["cat"], stdin=source.stdout) for _ in range(count)]
+            busy = fleet.medians(self.rounds, "apply")
+            source.stdin.close()
+            for idler in idlers:
+                idler.wait()
+        added = busy["apply"] - quiet["apply"]
+        yield f"what {count} processes add on one node", added / quiet["ping.yml"], f"{added * 1000:.0f} ms"
+
+    def slow_mcus(self):
+        node = TimedFleet(self.scratch, 1).nodes["npu0"]
+
+        def one_after_another():
+            driver = Driver(str(node.root), 60)
+            for chip in driver.list_chips()[0]:
+                telemetry.firmware(telemetry.Probe(driver, chip))
+            driver.close()
+
+        for queries, case in ((0, "init does not ask them"), (3, "init asks each three times")):
+            node.configure(mcu_ms=self._count(100), init_mcu_queries=queries)
+            runs = {
+                "serial": lambda: timed(one_after_another),
+                "ours": lambda: timed(modules.facts, node, gather_subset="all"),
+            }
+            times = alternate(self.few_rounds, runs)
+            yield (
+                f"8 slow MCUs in turn over all facts; {case}",
+                times["serial"] / times["ours"],
+                f"{times['ours']:.2f} s",
+            )
+
+    def planning(self):
+        size = self._count(20)
+        ping = TimedFleet(self.scratch, size).medians(self.few_rounds)["ping.yml"] / size
+        cases = {
+            "a 910 with 16 vNPUs": (
+                planning.node_with("910-32core-32G", [("vir02", None, n % 2) for n in range(16)]),
+                15,
+            ),
+            "a fragmented 310P": (planning.node_with("310P-24G", [("vir01", n % 4, n % 2) for n in range(7)]), 5),
+        }
+        for name, (node, split) in cases.items():
+            seconds = alternate(
+                21, {name: lambda node=node, split=split: timed(planning.plan_chip, node, split=split)}
+            )[name]
+            yield f"planning {name}, over one node's ping", seconds / ping, f"{seconds * 1000:.2f} ms"
+
+    def mitogen(self):
+        size = self._count(20)
+        fleet = TimedFleet(self.scratch, size).fill()
+        runs = {name: lambda name=name: fleet.seconds(name, MITOGEN) for name in ("ping.yml", "apply")}
+        runs = {f"{name} under Mitogen": run for name, run in runs.items()}
+        times = alternate(self.rounds, {"ping.yml": lambda: fleet.seconds("ping.yml"), **runs})
+        yield from self._against_ping(times, f"converged, {size} local nodes")
+
+    def destroyed(self):
+        for model in ("310P-24G", "910-32core-32G", "910B2", "910B3", "910B4")[-self._count(5) :]:
+            layouts = planning.legal_layouts(model)
+            ours = wiped = 0
+            for source in layouts:
+                node = planning.built(model, source)
+                ours += sum(len(planning.plan_chip(node, vnpus=list(target)).destroyed) for target in layouts)
+                wiped += len(source) * (len(layouts) - 1)
+            yield (
+                f"vNPUs destroyed on a {model}, over wiping",
+                ours / wiped,
+                f"{ours} of {wiped}, {len(layouts) ** 2} pairs",
+            )
+
+
+def main():
+    names = [name for name in vars(Benchmarks) if not name.startswith("_")]
+    parser = argparse.ArgumentParser(description="Run the benchmarks. `ssh` needs root, sshd and sudo.")
+    parser.add_argument("benchmarks", nargs="*", metavar="NAME", help=f"any of {', '.join(names)}; default all")
+    parser.add_argument("--smoke", action="store_true", help="one round on tiny fleets; the figures mean nothing")
+    arguments = parser.parse_args()
+    if set(arguments.benchmarks) - set(names):
+        parser.error(f"the benchmarks are {', '.join(names)}")
+    os.umask(0o022)
+    print("| Work | Ratio | Figures |\n| --- | --- | --- |")
+    for name in arguments.benchmarks or [name for name in names if name != "ssh" or os.geteuid() == 0]:
+        with tempfile.TemporaryDirectory() as scratch:
+            for work, ratio, figures in getattr(Benchmarks(scratch, arguments.smoke), name)():
+                print(f"| {work.replace('.yml', '')} | {ratio:.3g} | {figures} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
