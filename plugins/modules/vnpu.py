@@ -123,6 +123,10 @@ reason:
     V(driver_error).
   type: str
   returned: failure
+phy_id:
+  description: The chip that cannot be read or split.
+  type: int
+  returned: when the failure is about one such chip
 holders:
   description: Who is in the way, as in the C(holders) of a chip's facts.
   type: list

@@ -30,6 +30,8 @@ def _from_text(value: Any, variable: str) -> Any:
 
 
 def named_layouts(layouts: Any) -> dict[str, Any]:
+    if isinstance(layouts, Mapping):
+        layouts = {str(name): rules for name, rules in layouts.items()}  # YAML reads some names as dates
     layouts = _from_text(plain(layouts), "vnpu_layouts")
     if layouts is not None and not isinstance(layouts, Mapping):
         raise invalid(f"vnpu_layouts maps each name to a list of rules; it cannot be {shown(layouts)}")

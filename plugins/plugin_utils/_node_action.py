@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import re
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ def _quickened(payload: bytes) -> bytes:
 
 class NodeAction(NormalAction):
     def run(self, tmp: Any = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        gc.freeze()  # this worker is a fork of the controller, whose objects a collection would copy page by page
         return explain_old_python(self, super().run(tmp, task_vars), task_vars or {})
 
     # The wrapper reaches the node through the first of these with pipelining, and through the second without.

@@ -16,7 +16,7 @@ import ansible_mitogen  # noqa: E402
 from benchmarks.timing import QUARTER, ROOT, TimedFleet, alternate, timed  # noqa: E402
 
 from ansible_collections.npufleet.ascend.plugins.module_utils._dcmi.driver import Driver  # noqa: E402
-from ansible_collections.npufleet.ascend.plugins.module_utils._node import telemetry  # noqa: E402
+from ansible_collections.npufleet.ascend.plugins.module_utils._node import firmware  # noqa: E402
 from support import modules, planning  # noqa: E402
 
 MITOGEN = {
@@ -126,8 +126,7 @@ class Benchmarks:
 
         def one_after_another():
             driver = Driver(str(node.root), 60)
-            for chip in driver.list_chips()[0]:
-                telemetry.firmware(telemetry.Probe(driver, chip))
+            firmware._read_cards(driver, [[chip] for chip in driver.list_chips()[0]])
             driver.close()
 
         for queries, case in ((0, "init does not ask them"), (3, "init asks each three times")):

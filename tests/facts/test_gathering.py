@@ -8,6 +8,12 @@ import pytest
 from support.fleet import REPOSITORY
 
 
+@pytest.fixture(autouse=True)
+def _own_folders(fleet):
+    """Ansible runs several fact modules as async jobs, whose files would go to the user's home."""
+    fleet.vars.update(ansible_remote_tmp=str(fleet.folder / "tmp"), ansible_async_dir=str(fleet.folder / "jobs"))
+
+
 def example(name):
     manual = (REPOSITORY / "docs/facts.md").read_text()
     return re.search(rf"```yaml\n(# {name}\n.*?)```", manual, re.DOTALL)[1]

@@ -209,3 +209,23 @@ def test_a_vnpu_of_the_container_runtime_is_never_destroyed_or_saved_as_ours(mak
     four_ways("vnpu_layout", node, layout=[{"chips": 0, "ignore": True}, *HALVES])
     assert 100 in content(node)
     assert ":100:" not in node.boot_file.read_text()
+
+
+def test_a_privileged_container_of_the_runtime_owns_the_vnpu_that_it_was_given(node):
+    pid = node.start_process(["python3", "serve.py"], "privileged", env=SPECS)
+    inside = node.root / f"proc/{pid}/root/dev"
+    (inside / "vdavinci100").rename(inside / "davinci100")
+    assert [vnpu["dynamic"] for vnpu in facts(node)["chips"][0]["vnpus"]] == [True, False]
+    refused("other_manager", "vnpu_layout", node, layout=WHOLE)
+
+
+def test_a_vnpu_that_the_runtime_takes_in_mid_run_is_spared_even_under_override(node):
+    then = f"{SIMULATOR} workload start {node.root} 101 --kind mapped --env ASCEND_VNPU_SPECS=vir04_3c"
+    node.set_fault("dcmi_set_destroy_vdevice", "run", nth=1, then=then)
+    result = apply(node, WHOLE, override=["in_use"])
+    assert (result["reason"], result["rolled_back"]) == ("other_manager", True)
+
+
+def test_a_sandboxed_service_that_sees_the_hosts_dev_holds_nothing_even_as_the_first_process(node):
+    (node.root / "proc/1/status").write_text("CapEff:\t0\nCapBnd:\t0\n")
+    four_ways("vnpu_layout", node, layout=WHOLE)

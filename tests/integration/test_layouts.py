@@ -205,3 +205,11 @@ def test_driver_calls_are_linear_in_chips_and_vnpus_with_one_init(make_node, mac
             calls = [call["function"] for call in node.calls()]
             assert calls.count("dcmi_init") == 1
             assert len(calls) <= 6 + chips * most
+
+
+def test_a_new_device_node_that_is_missing_gets_a_warning(make_node):
+    node = make_node("310p", chips=1)
+    node.set_fault("dcmi_create_vdevice", "run", nth=2, then=f"rm {node.root}/dev/vdavinci100")
+    result = apply(node, [{"split": 2}])
+    assert [vnpu["device"] for vnpu in result["vnpus"]] == ["/dev/vdavinci100", "/dev/vdavinci101"]
+    assert ["/dev/vdavinci100 has not appeared" in warning for warning in result["warnings"]] == [True]

@@ -25,7 +25,11 @@ def fits(model, templates):
 
 def legal_layouts(model):
     names = sorted(MODELS[model]["templates"])
-    mixes = (mix for size in range(17 if len(names) < 5 else 9) for mix in itertools.combinations_with_replacement(names, size))
+    mixes = (
+        mix
+        for size in range(17 if len(names) < 5 else 9)
+        for mix in itertools.combinations_with_replacement(names, size)
+    )
     return [mix for mix in mixes if fits(model, mix)]
 
 

@@ -95,6 +95,7 @@ def test_layouts_are_found_by_name_and_in_text():
     layouts = {"Inference": [{"split": 2}], 2027: "[{split: 4}]"}
     assert resolve(" inference", layouts) == ("Inference", [{"split": 2}])
     assert resolve(2027, layouts) == ("2027", [{"split": 4}])
+    assert resolve(*yaml.safe_load("[2027-01-31, {2027-01-31: []}]")) == ("2027-01-31", [])
     assert resolve('[{"ignore": true}]', None) == ("(inline)", [{"ignore": True}])
     with pytest.raises(AscendError, match="Unknown layout 'infer'; vnpu_layouts has 2027, Inference"):
         resolve("infer", layouts)

@@ -68,8 +68,9 @@ def find_containers(root: str, nodes: dict[str, int]) -> list[Container]:
         if not devices:
             continue
         statuses = {pid: read_pairs(f"{root}/proc/{pid}/status", ":") for pid in pids}
+        statuses = {pid: status for pid, status in statuses.items() if os.path.exists(f"{root}/proc/{pid}/root/dev")}
         # Judging by each process entered from outside keeps an administrator's shell from hiding a workload.
-        entries = [pid for pid in pids if statuses[pid] and int(statuses[pid].get("PPid", 0)) not in statuses]
+        entries = [pid for pid, status in statuses.items() if int(status.get("PPid", 0)) not in statuses]
         everything = chips <= devices and len(seen) > 2
         plain = [pid for pid in entries if not _is_privileged(root, pid, statuses[pid], everything)]
         if plain:
