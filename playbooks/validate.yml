@@ -1,14 +1,6 @@
 ---
 - name: Make sure that there is something to check
-  hosts: localhost
-  gather_facts: false
-  become: false
-  tasks:
-    - name: Look for hosts
-      ansible.builtin.assert:
-        that: query('ansible.builtin.inventory_hostnames', ascend_hosts | default('ascend')) | length > 0
-        fail_msg: "No host matches {{ ascend_hosts | default('ascend') }}, so nothing would be checked"
-        quiet: true
+  ansible.builtin.import_playbook: plays/require_hosts.yml
 
 - name: Check the layouts in inventory
   hosts: "{{ ascend_hosts | default('ascend') }}"

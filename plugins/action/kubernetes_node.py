@@ -24,14 +24,12 @@ class ActionModule(ControllerAction):
     def perform(self, arguments: dict[str, Any]) -> dict[str, Any]:
         node = KubernetesNode(Kubectl(arguments["kubectl"]), arguments["name"], max(1, arguments["timeout"]))
         step, applied = arguments["step"], arguments["applied"]
-        if step == "refresh" and not (applied and arguments["plugin_selector"].strip()):
-            return {"failed": True, "msg": "The step refresh needs `applied`, and a selector that is not empty"}
+        if step == "refresh" and (applied or {}).get("vnpus") is None:
+            return {"failed": True, "msg": "The step refresh needs `applied`: the result of a vnpu_layout that passed"}
         if self._task.check_mode:
             return {"changed": True}
         if step == "refresh":
-            node.refresh(
-                arguments["plugin_namespace"], arguments["plugin_selector"], applied["vnpus"], len(applied["chips"])
-            )
+            node.refresh(arguments["plugin_namespace"], arguments["plugin_selector"], applied)
         elif step == "release":
             node.release()
         else:

@@ -16,6 +16,8 @@ from ..module_utils._planning.model import IMPACTS
 from ..module_utils._planning.values import invalid, shown
 from ._layouts import INLINE, resolve
 
+_FLEET_WIDE = ("ansible_play_hosts_all", "ansible_play_hosts", "ansible_play_batch")
+
 
 class Host:
     """One host's variables, each templated only when asked for."""
@@ -72,7 +74,9 @@ class ControllerAction(ActionBase):
         arguments = self.validate_argument_spec(self.ARGUMENTS)[1]
         try:
             return {"changed": False, **self.perform(arguments)}
-        except (AscendError, OSError) as error:
+        except AscendError as error:
+            return error.as_result()
+        except OSError as error:
             return {"failed": True, "msg": str(error)}
 
     def perform(self, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -97,19 +101,15 @@ class FleetAction(ControllerAction):
     BYPASS_HOST_LOOP = True
 
     def hosts(self, names: list[str] | None = None) -> Iterator[Host]:
-        # Asking Ansible for each host's task variables takes time in proportion to the fleet. So take each host's
-        # own, and lay over them what the play sets, which is where this task's differ from its own host's.
-        hostvars = self.task_vars["hostvars"]
-        own = hostvars.raw_get(self.task_vars["inventory_hostname"])
-        below = {name: value for name, value in self.task_vars.items() if name not in own}
-        above = {name: value for name, value in self.task_vars.items() if name in own and _differs(own[name], value)}
+        """Each host with the variables that this task would have there, in Ansible's own order of precedence."""
+        manager, play = self._task.get_variable_manager(), self._task.get_play()
+        shared = {name: self.task_vars[name] for name in _FLEET_WIDE}
         templar = self._templar.copy_with_new_env()
-        for name in self.task_vars["ansible_play_hosts_all"] if names is None else names:
-            yield Host(str(name), {**below, **hostvars.raw_get(name), **above}, templar)
-
-
-def _differs(one: Any, other: Any) -> bool:
-    return one is not other and one != other
+        for name in map(str, self.task_vars["ansible_play_hosts_all"] if names is None else names):
+            # Left to itself, Ansible lists the whole play anew for each host, which takes quadratic time.
+            host = manager._inventory.get_host(name)
+            variables = manager.get_vars(play=play, host=host, task=self._task, _hosts=[name], _hosts_all=[name])
+            yield Host(name, {**variables, **shared}, templar)
 
 
 def user_path(path: str) -> Path:

@@ -42,6 +42,13 @@ def checked_name(name: str) -> str:
     return name
 
 
+def plugin_pods(namespace: str, selector: str) -> list[str]:
+    """The arguments of kubectl that name the device plugin's pods."""
+    if not selector.strip():
+        raise _error("The labels of the device plugin's pods cannot be empty; check rollout_plugin_selector")
+    return ["pods", f"--namespace={namespace}", f"--selector={selector}"]
+
+
 def mark(node: Mapping[str, Any]) -> str | None:
     return node["metadata"].get("annotations", {}).get(ANNOTATION)
 
@@ -49,6 +56,8 @@ def mark(node: Mapping[str, Any]) -> str | None:
 class Kubectl:
     def __init__(self, command: Any) -> None:
         self._command = [os.path.expanduser(word) for word in words(command)]
+        if not self._command:
+            raise _error("rollout_kubectl is empty")
 
     def run(self, *arguments: str, seconds: float = 0) -> str:
         try:
@@ -70,9 +79,6 @@ class Kubectl:
     def get(self, *arguments: str) -> Any:
         return json.loads(self.run("get", *arguments, "--output=json"))
 
-    def nodes(self) -> dict[str, Any]:
-        return {node["metadata"]["name"]: node for node in self.get("nodes")["items"]}
-
 
 class KubernetesNode:
     def __init__(self, kubectl: Kubectl, name: str, seconds: int) -> None:
@@ -93,30 +99,17 @@ class KubernetesNode:
             options = ["--ignore-daemonsets", f"--timeout={self._seconds}s", *drain_arguments]
             self._kubectl.run("drain", self._name, *options, seconds=self._seconds)
 
-    def refresh(self, namespace: str, selector: str, vnpus: Sequence[Mapping[str, Any]], chips: int) -> None:
-        """Restart the device plugin, and wait until the node offers exactly these vNPUs."""
-        pods = [
-            "pods",
-            f"--namespace={namespace}",
-            f"--selector={selector}",
-            f"--field-selector=spec.nodeName={self._name}",
-        ]
+    def refresh(self, namespace: str, selector: str, applied: Mapping[str, Any]) -> None:
+        """Restart the device plugin, and wait until the node offers what vnpu_layout has left on it."""
+        pods = [*plugin_pods(namespace, selector), f"--field-selector=spec.nodeName={self._name}"]
         self._kubectl.run("delete", *pods, f"--timeout={self._seconds}s", seconds=self._seconds)
-        wanted = Counter(vnpu["kubernetes_resource"] for vnpu in vnpus if vnpu["kubernetes_resource"])
-        whole = chips - len({vnpu["phy_id"] for vnpu in vnpus})
         deadline = time.monotonic() + self._seconds
         while True:
-            allocatable = self._kubectl.get("node", self._name).get("status", {}).get("allocatable", {})
-            offered = {name: int(count) for name, count in allocatable.items() if _VNPU_RESOURCE.fullmatch(name)}
-            offered = {name: count for name, count in offered.items() if count}
-            if offered != wanted or sum(int(allocatable.get(name, 0)) for name in _WHOLE_RESOURCES) > whole:
-                problem = (
-                    f"it offers {offered or 'no vNPU'}, not {dict(wanted) or 'none'} and at most {whole} whole chips"
-                )
-            elif not any(map(_is_up, self._kubectl.get(*pods)["items"])):
+            problem = _mismatch(self._kubectl.get("node", self._name).get("status", {}).get("allocatable", {}), applied)
+            if not problem:
+                if any(map(_is_up, self._kubectl.get(*pods)["items"])):
+                    return
                 problem = f"it has no ready pod with the labels {selector} in {namespace}"
-            else:
-                return
             if time.monotonic() > deadline:
                 raise _error(f"{self._seconds} s after the restart of the device plugin on {self._name}, {problem}")
             time.sleep(1)
@@ -127,6 +120,18 @@ class KubernetesNode:
         self._patch(None, **({"unschedulable": None} if ours else {}))
 
 
+def _mismatch(allocatable: Mapping[str, str], applied: Mapping[str, Any]) -> str | None:
+    wanted = Counter(vnpu["kubernetes_resource"] for vnpu in applied["vnpus"] if vnpu["kubernetes_resource"])
+    offered = {name: int(count) for name, count in allocatable.items() if _VNPU_RESOURCE.fullmatch(name) and int(count)}
+    if offered != wanted:
+        return f"it offers {offered or 'no vNPU'}, not {dict(wanted) or 'none'}"
+    # The plugin withholds a sick chip, so only those that were just made whole have to appear.
+    whole = [chip for chip in applied["chips"] if not chip["kept"] and not chip["created"]]
+    freed = sum(bool(chip["destroyed"]) for chip in whole)
+    count = sum(int(allocatable.get(name, 0)) for name in _WHOLE_RESOURCES)
+    return None if freed <= count <= len(whole) else f"it offers {count} whole chips, not {len(whole)}"
+
+
 def _is_up(pod: Mapping[str, Any]) -> bool:
     conditions = {each["type"]: each["status"] for each in pod.get("status", {}).get("conditions", ())}
-    return conditions.get("Ready") != "False" and "deletionTimestamp" not in pod["metadata"]
+    return conditions.get("Ready") == "True" and "deletionTimestamp" not in pod["metadata"]

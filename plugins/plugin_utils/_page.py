@@ -11,6 +11,22 @@ from typing import Any, Iterable, Mapping
 
 from ._audit import chip_is_sick
 
+# A status that is not here, such as a layout that does not fit, is drawn as sick.
+_MARKS = {"sick": "✖", "unreachable": "?", "drifted": "▲", "ok": "✔"}
+_MAP_FROM = 20  # nodes; fewer fit on a screen or two
+
+
+def _style(status: str) -> str:
+    return status if status in _MARKS else "sick"
+
+
+def _badge(status: str, text: str) -> str:
+    return f'<em class="{_style(status)}">{_MARKS[_style(status)]} {_text(text)}</em>'
+
+
+def _natural(name: str) -> str:
+    return re.sub("[0-9]+", lambda digits: digits[0].zfill(9), name)
+
 
 def _text(value: Any) -> str:
     return html.escape(str(value))
@@ -35,38 +51,47 @@ def _slices(chip: Mapping[str, Any]) -> Iterable[str]:
 
 
 def _chip(chip: Mapping[str, Any], drifted: bool) -> str:
-    kind, mark = ("sick", "✖") if chip_is_sick(chip) else ("drifted", "▲") if drifted else ("", "")
+    kind = "sick" if chip_is_sick(chip) else "drifted" if drifted else ""
+    mark = _MARKS.get(kind, "")
     return f'<div class="chip {kind}"><b>{mark}{_text(chip["phy_id"])}</b><p>{"".join(_slices(chip))}</p></div>'
 
 
-def _node(name: str, entry: Mapping[str, Any]) -> str:
+def _node(number: int, name: str, entry: Mapping[str, Any]) -> str:
     facts = entry["facts"] or {"chips": [], "driver_version": None, "lost_chips": {"count": 0}}
     models = Counter(chip["model"] or "unknown" for chip in facts["chips"])
     hardware = ", ".join(f"{count} x {model}" for model, count in models.items())
-    about = [hardware or ("no NPU listed" if entry["facts"] else "never read"), f"layout {entry['layout']}"]
+    about = [hardware or ("no NPU listed" if entry["facts"] else "never read")]
+    about += ["no layout" if entry["layout"] == "-" else f"layout {entry['layout']}"]
     about += [f"driver {facts['driver_version']}"] if facts["driver_version"] else []
-    about += [f"read {entry['gathered_at']}"] if entry["gathered_at"] else []
     kinds = [entry["status"], *(finding["kind"] for finding in entry["findings"])]
     templates = {vnpu["template"] for chip in facts["chips"] for vnpu in chip["vnpus"] or ()}
-    words = " ".join([name, *about[:-1], *kinds, *sorted(templates)]).lower()
+    words = " ".join([name, *about, *kinds, *sorted(templates)]).lower()
+    stale = entry["status"] in ("unreachable", "failed")
+    if entry["gathered_at"]:
+        about.append(f"{'as last read' if stale else 'read'} {entry['gathered_at']}")
     chips = "".join(_chip(chip, chip["phy_id"] in entry["drifted_chips"]) for chip in facts["chips"])
     chips += (
         '<div class="chip sick"><b>✖</b><p><span class="unknown">lost</span></p></div>' * facts["lost_chips"]["count"]
     )
-    findings = "".join(f"<li>{_text(finding['text'])}</li>" for finding in entry["findings"])
-    style, mark = {"ok": ("ok", "✔"), "drifted": ("drifted", "▲")}.get(entry["status"], ("sick", "✖"))
+    findings = "".join(f"<li>{_text(each['text'])}</li>" for each in entry["findings"] if each["text"] != each["kind"])
     return (
-        f'<article data-words="{_text(words)}" data-status="{style}"><header><h3>{_text(name)}</h3>'
-        f'<em class="{style}">{mark} {_text(entry["status"])}</em><small>{_text(" · ".join(about))}</small></header>'
-        f'<div class="chips">{chips}</div>{findings and f"<ul>{findings}</ul>"}</article>\n'
+        f'<article id="n{number}" data-words="{_text(words)}" data-status="{_style(entry["status"])}"><header>'
+        f"<h3>{_text(name)}</h3>{_badge(entry['status'], entry['status'])}"
+        f"<small>{_text(' · '.join(about))}</small></header>"
+        f'<div class="chips{" stale" * stale}">{chips}</div>{findings and f"<ul>{findings}</ul>"}</article>\n'
     )
+
+
+def _tile(number: int, name: str, status: str) -> str:
+    mark = "" if status == "ok" else _MARKS[_style(status)]
+    return f'<a href="#n{number}" class="{_style(status)}" title="{_text(name)}: {_text(status)}">{mark}</a>'
 
 
 def _rows(counts: Mapping[Any, Counter[str]], columns: tuple[str, ...]) -> str:
     return "".join(
         "<tr>"
         + "".join(f"<th>{_text(part)}</th>" for part in key)
-        + "".join(f"<td>{counts[key][column]:d}</td>" for column in columns)
+        + "".join(f"<td>{counts[key][column]:,d}</td>" for column in columns)
         + "</tr>"
         for key in sorted(counts)
     )
@@ -83,15 +108,20 @@ def render_page(hosts: Mapping[str, Any]) -> str:
             for vnpu in vnpus:
                 templates[model, vnpu["template"]].update(["all", "used" if vnpu["in_use"] else "idle"])
     statuses = Counter(entry["status"] for entry in hosts.values())
+    numbers = {name: number for number, name in enumerate(sorted(hosts, key=_natural))}
+    tiles = (_tile(number, name, hosts[name]["status"]) for name, number in numbers.items())
 
-    def order(name: str) -> tuple[bool, str]:
-        return hosts[name]["status"] == "ok", re.sub("[0-9]+", lambda digits: digits[0].zfill(9), name)
+    def urgency(status: str) -> int:
+        return list(_MARKS).index(_style(status))
 
     return Template(Path(__file__).with_name("_page.html").read_text(encoding="utf-8")).substitute(
-        summary=_text(
-            f"{len(hosts)} nodes: " + ", ".join(f"{count} {status}" for status, count in statuses.most_common())
-        ),
+        count=f"{len(hosts):,} node{'s' * (len(hosts) != 1)}",
+        statuses="".join(_badge(status, f"{statuses[status]:,} {status}") for status in sorted(statuses, key=urgency)),
+        map="".join(tiles) if len(hosts) >= _MAP_FROM else "",
         models=_rows(models, ("chips", "whole", "vnpus", "sick")),
         templates=_rows(templates, ("all", "used", "idle")),
-        nodes="".join(_node(name, hosts[name]) for name in sorted(hosts, key=order)),
+        nodes="".join(
+            _node(numbers[name], name, hosts[name])
+            for name in sorted(numbers, key=lambda name: urgency(hosts[name]["status"]))
+        ),
     )

@@ -49,7 +49,8 @@ def fold(hosts: Iterable[str]) -> str:
     split = [re.fullmatch(r"(.*?)([0-9]{1,9})?([^0-9]*)", host, re.DOTALL) for host in hosts]
     runs: list[list[str]] = []
     for head, digits, tail in sorted(
-        (found.groups("") for found in split if found), key=lambda parts: (parts[0], parts[2], int(parts[1] or -1))
+        (found.groups("") for found in split if found),
+        key=lambda parts: (parts[0] or parts[2], parts[2], int(parts[1] or -1)),
     ):
         last = runs[-1] if runs else None
         if (

@@ -1,7 +1,9 @@
 """Runs the real ansible-playbook on an inventory of simulated nodes, from a user's working directory."""
 
+import contextlib
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -9,7 +11,22 @@ from pathlib import Path
 from npusim import Node
 
 REPOSITORY = Path(__file__).resolve().parents[2]
-PROGRAMS = Path(sys.executable).parent
+# ASCEND_TEST_ANSIBLE names the bin folder of another ansible-core to test with.
+PROGRAMS = Path(os.environ.get("ASCEND_TEST_ANSIBLE") or Path(sys.executable).parent)
+
+
+def kill_tree(pid):
+    """Kills a process with all its descendants. Ansible's workers leave its process group."""
+    with contextlib.suppress(ProcessLookupError):
+        os.kill(pid, signal.SIGSTOP)
+        children = []
+        for stat in Path("/proc").glob("[0-9]*/stat"):
+            with contextlib.suppress(OSError):
+                if int(stat.read_text().rpartition(")")[2].split()[1]) == pid:
+                    children.append(int(stat.parent.name))
+        os.kill(pid, signal.SIGKILL)
+        for child in children:
+            kill_tree(child)
 
 
 class Fleet:
@@ -43,10 +60,15 @@ class Fleet:
         ssh.chmod(0o755)
         self.host_vars[name] = {"ansible_connection": "ssh", "ansible_ssh_executable": str(ssh), **variables}
 
+    def write(self, name, content):
+        """A file in the working directory. Anything but text is written as JSON, which is YAML too."""
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(content if isinstance(content, str) else json.dumps(content))
+        return path
+
     def write_inventory(self):
-        (self.folder / "inventory").mkdir(exist_ok=True)
-        inventory = {"ascend": {"hosts": self.host_vars, "vars": self.vars}}
-        (self.folder / "inventory/hosts.yml").write_text(json.dumps(inventory))
+        self.write("inventory/hosts.yml", {"ascend": {"hosts": self.host_vars, "vars": self.vars}})
 
     def command(self, playbook, *options, **extra_vars):
         """`playbook` is one of the collection's, or a file in the working directory."""

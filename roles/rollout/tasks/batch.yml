@@ -1,7 +1,6 @@
 ---
 - name: Count the failures so far  # noqa: run-once[task]
-  npufleet.ascend.rollout_control:
-    step: gate
+  npufleet.ascend.rollout_gate:
     batch: "{{ __rollout_number }}"
   register: __rollout_gate
   run_once: true

@@ -10,14 +10,13 @@
     max_impact: "{{ vnpu_max_impact | default('disruptive') }}"
   check_mode: true
   register: __rollout_plan
-  when: vnpu_layout | default(none) is not none
+  when: vnpu_layout | default(none) != none
   failed_when: __rollout_plan is failed and __rollout_plan.reason | default('') != 'in_use'
   ignore_errors: true
   ignore_unreachable: true
 
 - name: Make the schedule  # noqa: run-once[task]
-  npufleet.ascend.rollout_control:
-    step: schedule
+  npufleet.ascend.rollout_schedule:
     batch: "{{ rollout_batch }}"
     max_failures: "{{ rollout_max_failures }}"
   register: __rollout_schedule
@@ -33,8 +32,7 @@
   when: inventory_hostname in __rollout_schedule.hosts
 
 - name: Sum the fleet up  # noqa: run-once[task]
-  npufleet.ascend.rollout_control:
-    step: summary
+  npufleet.ascend.rollout_summary:
   register: __rollout_summary
   run_once: true
 

@@ -5,28 +5,19 @@
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-module: rollout_control
-short_description: Keep the books of the rollout role
+module: rollout_gate
+short_description: Decide whether the next batch of a rollout starts
 version_added: 0.1.0
 author:
   - npufleet.ascend contributors (@npufleet)
 description:
   - Private to the C(rollout) role, whose variables and registered results it reads.
 options:
-  step:
-    description:
-      - Make the V(schedule), decide at the V(gate) whether a batch starts, or make the closing V(summary).
-    type: str
-    choices: [schedule, gate, summary]
-    required: true
   batch:
     description:
-      - For the schedule, the size of a batch. At the gate, the number of the batch.
-    type: raw
-  max_failures:
-    description:
-      - For the schedule, how many hosts may fail.
-    type: raw
+      - The number of the batch, from 1.
+    type: int
+    required: true
 attributes:
   check_mode:
     description: Can say what would change, and change nothing.
@@ -49,13 +40,12 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-table:
-  description: Lines of text, with one row for all hosts that have the same layout and outcome.
-  type: list
-  elements: str
-  returned: for the summary
-problems:
-  description: For each host that is to fail, why.
-  type: dict
-  returned: for the summary
+proceed:
+  description: Whether the batch starts.
+  type: bool
+  returned: success
+progress:
+  description: A line with the batch, its hosts and the failures so far.
+  type: str
+  returned: success
 """

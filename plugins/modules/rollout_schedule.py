@@ -1,0 +1,53 @@
+#!/usr/bin/python
+# Copyright the npufleet.ascend contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: rollout_schedule
+short_description: Cut the hosts that differ into a canary and batches
+version_added: 0.1.0
+author:
+  - npufleet.ascend contributors (@npufleet)
+description:
+  - Private to the C(rollout) role, whose variables and registered results it reads.
+options:
+  batch:
+    description:
+      - Hosts in each batch after the canary, or a percentage of the hosts that differ.
+    type: raw
+    required: true
+  max_failures:
+    description:
+      - How many hosts may fail, or a percentage of the hosts that differ.
+    type: raw
+    required: true
+attributes:
+  check_mode:
+    description: Can say what would change, and change nothing.
+    support: full
+  diff_mode:
+    description: Can show what changes when run with C(--diff).
+    support: none
+  action:
+    description: Runs on the controller, and contacts no node.
+    support: full
+  bypass_host_loop:
+    description: Runs once for all hosts of the play.
+    support: full
+"""
+
+EXAMPLES = r"""
+- name: Use it through the role
+  ansible.builtin.import_role:
+    name: npufleet.ascend.rollout
+"""
+
+RETURN = r"""
+table:
+  description: Lines of text, with every host's plan and the hosts of each batch.
+  type: list
+  elements: str
+  returned: success
+"""

@@ -1,0 +1,74 @@
+"""export adopts a fleet, and takes nothing of the user's away."""
+
+import yaml
+
+from support.modules import snapshot
+from support.table import failed_hosts, outcomes, rows
+
+
+def test_export_then_apply_changes_no_vnpu(fleet):
+    edge = fleet.add("edge", "310p", 2)
+    edge.create_vnpu(0, "vir02", id=105, vgroup=3)
+    edge.create_vnpu(0, "vir01", id=101, vgroup=1)
+    edge.start_workload(105)
+    fleet.add("half-split", "300i-duo", 2).create_vnpu(1, "vir04_3c_ndvpp")
+    server = fleet.add("server", "910b4", 6)
+    server.create_vnpu(3, "vir10_4c_16g_m", id=155)
+    server.create_vnpu(3, "vir10_3c_16g_nm")
+    server.set_chip(5, state="dead")
+    fleet.add("old-names", "910b4-1-old", 1).create_vnpu(0, "vir10_3c_16g")
+    unreadable = fleet.add("unreadable", "910b2", 2)
+    unreadable.create_vnpu(1, "vir12_3c_32g")
+    unreadable.set_fault("*", "error", chip=1)
+    fleet.add("new", "950", 1)
+    fleet.add("web", "no-npu")
+    before = {name: snapshot(node) for name, node in fleet.nodes.items()}
+
+    output = fleet.run("export", export_dir="inventory")
+
+    assert outcomes(output) == {**dict.fromkeys(fleet.nodes, "written"), "web": "left out"}
+    layouts = {
+        path.stem: yaml.safe_load(path.read_text())["vnpu_layout"]
+        for path in fleet.folder.glob("inventory/host_vars/*")
+    }
+    assert layouts["edge"] == [
+        {"chips": 1, "split": 1},
+        {
+            "chips": 0,
+            "vnpus": [{"template": "vir01", "id": 101, "vgroup": 1}, {"template": "vir02", "id": 105, "vgroup": 3}],
+        },
+    ]
+    assert {"chips": "0-2,4", "split": 1} in layouts["server"]
+    assert {"chips": 1, "ignore": True} in layouts["unreadable"]
+
+    assert outcomes(fleet.run("apply")) == {**dict.fromkeys(fleet.nodes, "ok"), "web": "left alone"}
+    assert {name: snapshot(node) for name, node in fleet.nodes.items()} == before
+    assert all(node.changing_calls() == [] for node in fleet.nodes.values())
+
+
+def test_export_replaces_only_what_it_wrote(fleet):
+    for name in ("ours", "edited", "theirs", "folder", "../outside"):
+        fleet.add(name, "310p", 1)
+    assert outcomes(fleet.run("export", "--check", "--limit", "ours")) == {"ours": "would write"}
+    assert not (fleet.folder / "export").exists()
+    fleet.run("export", "--limit", "ours,edited")
+    folder = fleet.folder / "export/host_vars"
+    kept = [
+        fleet.write(folder / "edited.yml", (folder / "edited.yml").read_text() + "rack: 4\n"),
+        fleet.write(folder / "theirs.yml", "rack: 5\n"),
+        fleet.write(folder / "folder/main.yml", "rack: 6\n"),
+    ]
+    before = [path.read_text() for path in kept]
+    for node in fleet.nodes.values():
+        node.create_vnpu(0, "vir04")
+    fleet.add_unreachable("away")
+
+    output = fleet.run("export", fails=True)
+
+    refused = ["edited", "theirs", "folder", "../outside"]
+    assert outcomes(output) == {"ours": "written", "away": "unreachable", **dict.fromkeys(refused, "failed: refused")}
+    assert failed_hosts(output) == {*refused, "away"}
+    assert "has been edited" in rows(output)["edited"].detail
+    assert "vir04" in (folder / "ours.yml").read_text()
+    assert [path.read_text() for path in kept] == before
+    assert {path for path in folder.parent.rglob("*") if path.is_file()} == {*kept, folder / "ours.yml"}

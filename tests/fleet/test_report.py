@@ -1,0 +1,112 @@
+"""audit, and the files of report."""
+
+import csv
+import json
+
+import pytest
+
+from ansible_collections.npufleet.ascend.plugins.module_utils._errors import AscendError
+from ansible_collections.npufleet.ascend.plugins.plugin_utils import _fleet_file
+from support.modules import snapshot
+from support.samples import HOSTILE, SAVED, mixed
+from support.table import failed_hosts, outcomes, rows
+
+
+def saved_hosts(fleet):
+    saved = json.loads((fleet.folder / "report/fleet.json").read_text())
+    assert saved["schema_version"] == 1
+    return saved["hosts"]
+
+
+def csv_rows(fleet):
+    with (fleet.folder / "report/vnpus.csv").open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def test_audit_fails_on_each_kind_of_problem_and_changes_nothing(fleet):
+    mixed(fleet)
+    for name in ("unsaved", "shared"):
+        fleet.add(name, "310p", 1, vnpu_layout=[{"vnpus": ["vir04"]}]).create_vnpu(0, "vir04")
+    fleet.nodes["unsaved"].boot_file.unlink()
+    fleet.nodes["shared"].start_process("ascend-device-plugin --config_file /device-config.yaml")
+    fleet.add("lost", "310p", 2).set_chip(1, state="lost")
+    fleet.add("web", "no-npu", vnpu_layout="quarters")
+    before = [snapshot(node) for node in fleet.nodes.values()]
+
+    output = fleet.run("audit", fails=True)
+
+    problems = {"infer2": "drifted", "unsaved": "drifted", "train2": "sick", "lost": "sick"}
+    problems.update(shared="other_manager", edge2="unreachable")
+    assert outcomes(output) == {**dict.fromkeys(fleet.nodes, "ok"), **problems}
+    assert failed_hosts(output) == set(problems)
+    assert "boot file" in rows(output)["unsaved"].detail and "multi-bit ECC" in rows(output)["train2"].detail
+    assert [snapshot(node) for node in fleet.nodes.values()] == before
+    assert all(node.changing_calls() == [] for node in fleet.nodes.values())
+    assert not (fleet.folder / "report").exists()
+
+    assert outcomes(fleet.run("audit", "--limit", "edge1")) == {"edge1": "ok"}
+
+
+def test_a_report_is_merged_into_that_of_the_first_release(fleet):
+    fleet.write("report/fleet.json", SAVED.read_text())
+    old = saved_hosts(fleet)
+    fleet.add("edge1", "310p", 1, vnpu_layout=[{"split": 2}]).create_vnpu(0, "vir02")
+    fleet.add_unreachable("infer1")
+
+    assert outcomes(fleet.run("report", "--limit", "edge1")) == {"edge1": "drifted"}
+
+    merged = saved_hosts(fleet)
+    assert {**merged, "edge1": old["edge1"]} == old
+    assert merged["edge1"]["gathered_at"] != old["edge1"]["gathered_at"]
+    listed = csv_rows(fleet)
+    assert [row["host"] for row in listed] == ["edge1"] + ["infer1"] * 12 + ["infer2"] * 10
+    expected = {"id": "100", "template": "vir02", "device": "/dev/vdavinci100", "in_use": "false", "saved": "true"}
+    assert expected.items() <= listed[0].items()
+
+    fleet.run("report", fails=True)
+
+    merged = saved_hosts(fleet)
+    assert list(merged) == ["edge1", "infer1"]
+    assert merged["infer1"]["status"] == "unreachable"
+    assert [merged["infer1"][key] for key in ("facts", "gathered_at")] == [
+        old["infer1"][key] for key in ("facts", "gathered_at")
+    ]
+
+
+def test_text_from_nodes_and_inventory_stays_text(fleet):
+    name, layout = '=SUM(1)"<b>', "@<i>,\"'"
+    node = fleet.add(name, "310p", 1, vnpu_layouts={layout: [{"vnpus": ["vir04"]}]}, vnpu_layout=layout)
+    node.create_vnpu(0, "vir04")
+    node.set_chip(0, health=2, error_codes=[1])
+    node.configure(error_texts={1: HOSTILE})
+
+    assert HOSTILE in rows(fleet.run("report"))[name].detail
+    assert HOSTILE in saved_hosts(fleet)[name]["findings"][0]["text"]
+    assert [(row["host"], row["layout"]) for row in csv_rows(fleet)] == [(f"'{name}", f"'{layout}")]
+    page = (fleet.folder / "report/fleet.html").read_text(encoding="utf-8")
+    assert not [markup for markup in ("<img", "<i>", '"<b>', "<script>document") if markup in page]
+
+    failure = fleet.run("audit", fails=True).partition("Fail the hosts that have a problem")[2]
+    assert "{{ 6 * 7 }} {% if %}" in failure
+
+
+def test_a_file_that_is_not_a_report_is_left_as_it_is(fleet):
+    fleet.add("npu1", "310p", 1)
+    path = fleet.write("report/fleet.json", '{"ships": 3}')
+    assert "was not written by the report playbook" in fleet.run("report", fails=True)
+    assert (list(path.parent.iterdir()), path.read_text()) == ([path], '{"ships": 3}')
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"schema_version": 1', '"schema_version": 2', "has schema_version 2, and this release reads 1"),
+        ('"hosts": {', '"hosts": ', "is not JSON"),
+        ('"status"', '"state"', "is damaged"),
+        ('"phy_id"', '"id"', "is damaged"),
+    ],
+)
+def test_a_damaged_or_newer_file_is_refused(tmp_path, old, new, message):
+    (tmp_path / "fleet.json").write_text(SAVED.read_text().replace(old, new))
+    with pytest.raises(AscendError, match=message):
+        _fleet_file.load(tmp_path / "fleet.json")
