@@ -126,7 +126,7 @@ class Benchmarks:
 
         def one_after_another():
             driver = Driver(str(node.root), 60)
-            firmware._read_cards(driver, [[chip] for chip in driver.list_chips()[0]])
+            firmware.read_share(driver, driver.list_chips()[0])
             driver.close()
 
         for queries, case in ((0, "init does not ask them"), (3, "init asks each three times")):

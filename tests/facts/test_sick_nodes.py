@@ -148,9 +148,8 @@ def test_an_init_that_never_returns_is_an_error(make_node, mode, words):
     assert found["state"] == "error" and words in found["errors"][0]
 
 
-def test_a_firmware_reader_that_cannot_start_costs_only_its_card(make_node):
+def test_a_firmware_reader_that_is_killed_costs_nothing(make_node):
     node = make_node("310p")
-    node.set_fault("dcmi_init", "error", nth=2)
-    first, second = facts(node, gather_subset="firmware")["chips"]
-    assert (first["firmware"]["product_type"], first["errors"]) == ("Atlas 300I Pro", [])
-    assert (second["firmware"], second["health"]) == (None, "ok") and "dcmi_init" in second["errors"][0]
+    healthy = facts(node, gather_subset="firmware")
+    node.set_fault("dcmi_get_device_component_count", "kill_parent", chip=1, nth=1)
+    assert facts(node, gather_subset="firmware") == healthy

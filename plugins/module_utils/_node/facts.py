@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any, Collection
 
 from .._dcmi.codes import DriverError
@@ -32,7 +33,13 @@ def choose_subsets(given: list[str]) -> set[str]:
 
 
 def _driver_facts(root: str, timeout: float, subsets: Collection[str]) -> dict[str, Any]:
-    with open_driver(root, timeout) as driver:
+    with contextlib.ExitStack() as stack:
+        readers = None
+        if "firmware" in subsets:
+            from .firmware import FirmwareReaders  # Ansible compiles each import on every run
+
+            readers = stack.enter_context(contextlib.closing(FirmwareReaders(root, timeout)))
+        driver = stack.enter_context(open_driver(root, timeout))
         if driver is None:
             return empty_facts("no_hardware", [])
         survey = Survey(root, driver, find_agents(root))
@@ -46,9 +53,9 @@ def _driver_facts(root: str, timeout: float, subsets: Collection[str]) -> dict[s
             memories[chip.phy_id] = memory = read_memory(probe, chip.family)
             chips[chip.phy_id].update(chip_details(root, probe, reading, chip, memory), errors=messages(probe.errors))
         if set(subsets) - set(DEFAULT_SUBSETS):
-            from .subsets import add_subsets  # Ansible compiles each import on every run
+            from .subsets import add_subsets
 
-            add_subsets(survey, timeout, subsets, chips, memories)
+            add_subsets(survey, readers, subsets, chips, memories)
         return facts
 
 

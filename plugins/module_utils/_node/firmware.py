@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import multiprocessing
-from typing import Any, Dict, List, Optional, Tuple
+from typing import Any, Dict, List, Sequence, Tuple
 
 from .._dcmi.driver import Address, Driver
 from .._errors import AscendError
+from .hardware import pci_chips
 from .probe import Probe, meaningful
 from .survey import messages
 
-Answers = Dict[int, Tuple[Optional[Dict[str, Any]], List[str]]]  # facts and errors, by physical id
+Answers = Dict[int, Tuple[Dict[str, Any], List[str]]]  # facts and errors, by physical id
 _MAX_READERS = 8
 _MAX_COMPONENTS = 64
 
@@ -46,43 +48,44 @@ def _read_card(driver: Driver, chips: list[Address]) -> Answers:
     return answers
 
 
-def _read_cards(driver: Driver, cards: list[list[Address]]) -> Answers:
-    return {phy_id: answer for card in cards for phy_id, answer in _read_card(driver, card).items()}
-
-
-def _unread(cards: list[list[Address]], error: str) -> Answers:
-    return {chip.phy_id: (None, [error]) for card in cards for chip in card}
-
-
-def _reader(root: str, timeout: float, cards: list[list[Address]], pipe: Any) -> None:
-    """With a library of its own: libdcmi is not thread-safe."""
-    try:
-        driver = Driver(root, timeout)
-    except AscendError as error:
-        pipe.send(_unread(cards, str(error)))
-        return
-    pipe.send(_read_cards(driver, cards))
-    driver.close()
-
-
-def read_firmware(root: str, timeout: float, driver: Driver, chips: list[Address]) -> Answers:
+def read_share(driver: Driver, chips: Sequence[Address], position: int = 0, shares: int = 1) -> Answers:
     by_card: dict[int, list[Address]] = {}
     for chip in chips:
         by_card.setdefault(chip.key[0], []).append(chip)
-    cards = list(by_card.values())
-    context, readers = multiprocessing.get_context("fork"), []
-    for position in range(1, min(len(cards), _MAX_READERS)):
-        share = cards[position::_MAX_READERS]
-        receiver, sender = context.Pipe(duplex=False)
-        process = context.Process(target=_reader, args=(root, timeout, share, sender))
-        process.start()
-        sender.close()
-        readers.append((process, receiver, share))
-    answers = _read_cards(driver, cards[::_MAX_READERS])
-    for process, receiver, share in readers:
-        try:
-            answers.update(receiver.recv())
-        except EOFError:
-            answers.update(_unread(share, "the process that read the firmware was killed"))
-        process.join()
-    return answers
+    cards = list(by_card.values())[position::shares]
+    return {phy_id: answer for card in cards for phy_id, answer in _read_card(driver, card).items()}
+
+
+def _reader(root: str, timeout: float, position: int, shares: int, pipe: Any) -> None:
+    """With a library of its own: libdcmi is not thread-safe, and does not survive a fork."""
+    with contextlib.suppress(AscendError), contextlib.closing(Driver(root, timeout)) as driver:
+        pipe.send(read_share(driver, driver.list_chips()[0], position, shares))
+
+
+class FirmwareReaders:
+    """To be made before the caller's own Driver: every init asks every controller, so the inits had best overlap."""
+
+    def __init__(self, root: str, timeout: float) -> None:
+        self._shares = max(1, min(len(set(pci_chips(root))), _MAX_READERS))
+        self._readers = []
+        context = multiprocessing.get_context("fork")
+        for position in range(1, self._shares):
+            receiver, sender = context.Pipe(duplex=False)
+            process = context.Process(target=_reader, args=(root, timeout, position, self._shares, sender))
+            process.start()
+            sender.close()
+            self._readers.append((process, receiver))
+
+    def collect(self, driver: Driver, chips: Sequence[Address]) -> Answers:
+        """The caller's driver reads the first share, and that of any reader that failed."""
+        answers = read_share(driver, chips, 0, self._shares)
+        for _process, receiver in self._readers:
+            with contextlib.suppress(EOFError):
+                answers.update(receiver.recv())
+        answers.update(read_share(driver, [chip for chip in chips if chip.phy_id not in answers]))
+        return {chip.phy_id: answers[chip.phy_id] for chip in chips}
+
+    def close(self) -> None:
+        for process, _receiver in self._readers:
+            process.kill()
+            process.join()

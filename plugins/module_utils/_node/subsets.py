@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any, Collection
+from typing import TYPE_CHECKING, Any, Collection
 
 from . import telemetry
 from .details import Memory
 from .probe import Probe
 from .survey import Survey, messages
 
+if TYPE_CHECKING:
+    from .firmware import FirmwareReaders
+
 
 def add_subsets(
     survey: Survey,
-    timeout: float,
+    readers: FirmwareReaders | None,
     subsets: Collection[str],
     chips: dict[int, dict[str, Any]],
     memories: dict[int, Memory],
@@ -27,10 +30,8 @@ def add_subsets(
             others = [other for other in addresses if other != chip.address]
             chips[phy_id]["network"] = telemetry.network(probe, chip.family or "", others)
     firmware_errors = {}
-    if "firmware" in subsets:
-        from .firmware import read_firmware  # Ansible compiles each import on every run
-
-        for phy_id, (facts, errors) in read_firmware(survey.root, timeout, survey.driver, addresses).items():
+    if readers:
+        for phy_id, (facts, errors) in readers.collect(survey.driver, addresses).items():
             chips[phy_id]["firmware"], firmware_errors[phy_id] = facts, errors
     # Last, since it repeats a call of `min`, and the driver is not asked about a chip that has hung twice.
     if "processes" in subsets:
