@@ -11,10 +11,20 @@ from ..module_utils._planning.model import Node
 
 SCHEMA_VERSION = 1
 _ENTRY_KEYS = {"gathered_at", "layout", "status", "findings", "drifted_chips", "facts"}
+_NUMBERS = {"count", "phy_id", "id", "vgroup", "ai_cores", "free_ai_cores", "board_id"}
+_NEVER_NULL = {"count", "phy_id", "id"}
 
 
 def _unusable(path: Path, problem: str) -> AscendError:
     return AscendError("invalid_layout", f"{path} {problem}. It is left as it is")
+
+
+def _check_numbers(facts: dict[str, Any]) -> None:
+    vnpus = (vnpu for chip in facts["chips"] for vnpu in chip["vnpus"] or ())
+    for part in (facts["lost_chips"], *facts["chips"], *vnpus):
+        for key in _NUMBERS & part.keys():
+            if not isinstance(part[key], int) and (part[key] is not None or key in _NEVER_NULL):
+                raise TypeError(f"{key} is {json.dumps(part[key])}, not a whole number")
 
 
 def load(path: Path) -> dict[str, dict[str, Any]]:
@@ -26,12 +36,14 @@ def load(path: Path) -> dict[str, dict[str, Any]]:
     if not isinstance(saved, dict) or "schema_version" not in saved:
         raise _unusable(path, "was not written by the report playbook")
     if saved["schema_version"] != SCHEMA_VERSION:
-        raise _unusable(path, f"has schema_version {saved['schema_version']}, and this release reads {SCHEMA_VERSION}")
+        version = json.dumps(saved["schema_version"])
+        raise _unusable(path, f"has schema_version {version}, and this release reads {SCHEMA_VERSION}")
     try:
         for entry in saved["hosts"].values():
             if _ENTRY_KEYS - entry.keys():
                 raise KeyError(*sorted(_ENTRY_KEYS - entry.keys()))
             if entry["facts"] is not None:
+                _check_numbers(entry["facts"])
                 Node.from_facts(entry["facts"])
     except (AttributeError, KeyError, TypeError) as error:
         raise _unusable(path, f"is damaged ({type(error).__name__}: {error})") from None

@@ -104,6 +104,9 @@ def test_a_file_that_is_not_a_report_is_left_as_it_is(fleet):
         ('"hosts": {', '"hosts": ', "is not JSON"),
         ('"status"', '"state"', "is damaged"),
         ('"phy_id"', '"id"', "is damaged"),
+        ('"schema_version": 1', '"schema_version": "1"', 'has schema_version "1"'),
+        ('"count": 0', '"count": null', "count is null, not a whole number"),
+        ('"id": 100', '"id": 100.0', "id is 100.0, not a whole number"),
     ],
 )
 def test_a_damaged_or_newer_file_is_refused(tmp_path, old, new, message):
