@@ -159,11 +159,11 @@ class Benchmarks:
             yield f"planning {name}, over one node's ping", seconds / ping, f"{seconds * 1000:.2f} ms"
 
     def mitogen(self):
-        size = self._count(20)
+        size = self._count(100)
         fleet = TimedFleet(self.scratch, size).fill()
         runs = {name: lambda name=name: fleet.seconds(name, MITOGEN) for name in ("ping.yml", "apply")}
         runs = {f"{name} under Mitogen": run for name, run in runs.items()}
-        times = alternate(self.rounds, {"ping.yml": lambda: fleet.seconds("ping.yml"), **runs})
+        times = alternate(self.few_rounds, {"ping.yml": lambda: fleet.seconds("ping.yml"), **runs})
         yield from self._against_ping(times, f"converged, {size} local nodes")
 
     def destroyed(self):
