@@ -55,9 +55,10 @@ EXAMPLES = r"""
 
 RETURN = r"""
 table:
-  description: Lines of text that say which hosts each file stands for.
-  type: list
-  elements: str
+  description:
+    - Lines of text that say which hosts each file stands for.
+    - A list or, where Ansible prints results as YAML, one text.
+  type: raw
   returned: success
 problems:
   description: For each host that could not be captured, why.

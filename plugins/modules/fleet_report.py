@@ -50,9 +50,10 @@ EXAMPLES = r"""
 
 RETURN = r"""
 table:
-  description: Lines of text, with one row for all hosts that have the same layout and outcome.
-  type: list
-  elements: str
+  description:
+    - Lines of text, with one row for all hosts that have the same layout and outcome.
+    - A list or, where Ansible prints results as YAML, one text.
+  type: raw
   returned: success
 problems:
   description: For each host that is to fail, why.

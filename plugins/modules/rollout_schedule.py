@@ -46,8 +46,9 @@ EXAMPLES = r"""
 
 RETURN = r"""
 table:
-  description: Lines of text, with every host's plan and the hosts of each batch.
-  type: list
-  elements: str
+  description:
+    - Lines of text, with every host's plan and the hosts of each batch.
+    - A list or, where Ansible prints results as YAML, one text.
+  type: raw
   returned: success
 """

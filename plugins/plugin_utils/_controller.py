@@ -7,9 +7,11 @@ import tempfile
 from pathlib import Path
 from typing import Any, ClassVar, Iterator, Mapping
 
+from ansible import constants
 from ansible.errors import AnsibleError
 from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.plugins.action import ActionBase
+from ansible.plugins.loader import callback_loader
 
 from ..module_utils._errors import AscendError
 from ..module_utils._planning.model import IMPACTS
@@ -100,6 +102,13 @@ class FleetAction(ControllerAction):
 
     BYPASS_HOST_LOOP = True
 
+    def run(self, tmp: Any = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        result = super().run(tmp, task_vars)
+        # JSON keeps the lines of a list aligned, and YAML those of a text.
+        if "table" in result and _result_format() == "yaml":
+            result["table"] = "\n".join(result["table"])
+        return result
+
     def hosts(self, names: list[str] | None = None) -> Iterator[Host]:
         """Each host with the variables that this task would have there, in Ansible's own order of precedence."""
         manager, play = self._task.get_variable_manager(), self._task.get_play()
@@ -110,6 +119,11 @@ class FleetAction(ControllerAction):
             host = manager._inventory.get_host(name)
             variables = manager.get_vars(play=play, host=host, task=self._task, _hosts=[name], _hosts_all=[name])
             yield Host(name, {**variables, **shared}, templar)
+
+
+def _result_format() -> str:
+    callback_loader.get("default", class_only=True)  # which declares the setting
+    return str(constants.config.get_config_value("result_format", plugin_type="callback", plugin_name="default"))
 
 
 def user_path(path: str) -> Path:

@@ -53,6 +53,15 @@ def test_the_table_appears_when_all_hosts_are_unreachable_or_all_fail(fleet, pla
         assert failed_hosts(output) == {f"{prefix}1", f"{prefix}2"}
 
 
+def test_the_table_stays_aligned_where_results_are_printed_as_yaml(fleet):
+    fleet.add("npu1", "310p", 1, vnpu_layout=[{"split": 2}])
+    fleet.env["ANSIBLE_CALLBACK_RESULT_FORMAT"] = "yaml"
+    assert (
+        "        N  HOSTS  LAYOUT    OUTCOME  DETAIL\n"
+        "        1  npu1   (inline)  changed  disruptive: +1 vir04, +1 vir04_3c\n"
+    ) in fleet.run("apply")
+
+
 @pytest.mark.parametrize(
     ("hosts", "folded"),
     [
