@@ -170,3 +170,8 @@ def test_facts_show_groups_and_their_usage(make_node, as_255, shown):
         {"id": 0, "ai_cores": 2, "default": False, "usage_percent": 37},
         {"id": 1, "ai_cores": shown, "default": False, "usage_percent": 37},
     ]
+
+
+def test_a_chip_whose_vnpus_cannot_be_read_is_refused(node):
+    node.set_fault("dcmi_get_device_info", "error", code=-8010)
+    refused("chip_unavailable", MODULE, node, chip=0, id=0, ai_cores=2)

@@ -99,3 +99,19 @@ def test_the_playbook_fails_only_the_host_that_differs(fleet):
     recap = {line.split()[0]: "failed=1" in line for line in output.splitlines() if "failed=" in line}
     assert recap == {"usual": False, "odd": True, "unnamed": True}
     assert [node.vnpus() for node in nodes] == [[], []] and fleet.nodes["unnamed"].calls() == []
+
+
+def test_it_makes_the_checks_that_a_layout_does(make_node):
+    refused("invalid_layout", MODULE, make_node("no-npu"), chip=0)
+    refused("unsupported", MODULE, make_node("310p", driver_version="22.0.4"), chip=0)
+    node = make_node("310p")
+    node.start_process(["device-plugin", "-presetVirtualDevice=false"], "privileged")
+    refused("other_manager", MODULE, node, chip=0)
+    node.boot_file.write_text("notes of mine\n")
+    refused("boot_file", MODULE, node, chip=0)
+
+
+def test_a_crash_is_a_failure_and_no_difference_from_the_catalog(make_node):
+    node = make_node("310p")
+    node.set_fault("dcmi_create_vdevice", "crash")
+    assert (run(MODULE, node, chip=0).get("reason"), len(node.changing_calls())) == ("driver_error", 1)

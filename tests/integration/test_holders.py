@@ -2,13 +2,11 @@
 
 import os
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from support.modules import apply, content, facts, four_ways, refused, run, snapshot
+from support.modules import SIMULATOR, apply, content, facts, four_ways, refused, run, snapshot
 
-SIMULATOR = Path(__file__).resolve().parents[2] / "native/simulator/npu-sim"
 WHOLE, HALVES, QUARTERS = ([{"split": count}] for count in (1, 2, 4))
 HAMI = ["/usr/bin/ascend-device-plugin", "--config_file", "/device-config.yaml"]
 SPECS = {"ASCEND_VNPU_SPECS": "vir04", "ASCEND_VISIBLE_DEVICES": "0"}
@@ -229,3 +227,15 @@ def test_a_vnpu_that_the_runtime_takes_in_mid_run_is_spared_even_under_override(
 def test_a_sandboxed_service_that_sees_the_hosts_dev_holds_nothing_even_as_the_first_process(node):
     (node.root / "proc/1/status").write_text("CapEff:\t0\nCapBnd:\t0\n")
     four_ways("vnpu_layout", node, layout=WHOLE)
+
+
+@pytest.mark.parametrize(
+    "function, device, kind, layout",
+    [("dcmi_set_destroy_vdevice", 100, "container", WHOLE), ("dcmi_create_vdevice", 1, "host", HALVES)],
+)
+def test_a_workload_that_only_the_driver_catches_is_named(make_node, function, device, kind, layout):
+    node = make_node("910b4", chips=2)
+    apply(node, [{"chips": 0, "split": 2}])
+    node.set_fault(function, "run", nth=1, then=f"{SIMULATOR} workload start {node.root} {device} --kind {kind}")
+    result = apply(node, layout)
+    assert (result["reason"], [each["pid"] for each in result["holders"]]) == ("in_use", [node.workloads()[0]["pid"]])

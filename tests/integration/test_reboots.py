@@ -179,13 +179,20 @@ def test_a_driver_without_recovery_gets_a_warning_and_saved_false(make_node):
     assert node.boot_file.read_bytes() == before
 
 
-def test_a_read_only_etc_is_refused_before_any_change(node, fleet):
+@pytest.mark.parametrize(
+    "module, arguments",
+    [("vnpu_layout", {"layout": HALVES}), ("vnpu_selftest", {"chip": 0}), ("npu_settings", {"vnpu_recover": True})],
+)
+def test_a_read_only_etc_is_refused_before_any_change(node, fleet, module, arguments):
+    node.boot_file.write_text(GOOD.replace("enable", "disable"))
     before = snapshot(node)
-    fleet.host_vars["npu"] = {"ascend_root": str(node.root), "vnpu_layout": HALVES}
+    fleet.host_vars["npu"] = {}
+    task = {f"npufleet.ascend.{module}": {"root": str(node.root), **arguments}}
+    fleet.write("play.yml", [{"hosts": "npu", "gather_facts": False, "tasks": [task]}])
     script = 'mount --bind "$0" "$0" && mount -o remount,bind,ro "$0" && exec "$@"'
     namespace = ["unshare", "--user", "--map-root-user", "--mount", "sh", "-c", script, str(node.root / "etc")]
-    output = fleet.execute([*namespace, *fleet.command("apply")], fails=True)
-    assert "failed: boot_file" in output and "is read-only" in output
+    output = fleet.execute([*namespace, *fleet.command("play.yml")], fails=True)
+    assert '"reason": "boot_file"' in output and "is read-only" in output
     assert (snapshot(node), node.changing_calls()) == (before, [])
 
 
@@ -219,3 +226,35 @@ def test_a_run_during_boot_replay_waits_for_it(node):
     result = apply(node, HALVES)
     timer.join()
     assert [vnpu["id"] for vnpu in result["chips"][0]["kept"]] == [104]
+
+
+def test_an_edit_gives_up_on_a_vendors_lock_that_is_never_released(node):
+    node.configure(lock_wait_ms=20)
+    node.boot_file.write_text(MODE + START + END)
+    with (node.root / "run/vnpu_cfg_lock/vnpu_cfg_lock_flag").open("w") as lock:
+        fcntl.lockf(lock, fcntl.LOCK_EX)
+        result = apply(node, [{"chips": 1, "vnpus": ["vir02"]}])
+    assert (result["reason"], node.boot_file.read_text()) == ("boot_file", MODE + START + END)
+    assert "Another process keeps" in result["msg"]
+
+
+def test_a_file_that_someone_spoils_in_mid_run_is_left_as_it_is(node):
+    node.boot_file.write_text(MODE + START + END)
+    node.set_fault("dcmi_get_vnpu_config_recover_mode", "run", then=f"echo notes > {node.boot_file}")
+    result = apply(node, [{"chips": 1, "vnpus": ["vir02"]}])
+    assert (result["reason"], node.boot_file.read_text()) == ("boot_file", "notes\n")
+
+
+def test_a_driver_that_crashes_over_its_recovery_is_not_asked_to_change(node):
+    node.set_fault("dcmi_get_vnpu_config_recover_mode", "crash")
+    assert (apply(node, HALVES).get("reason"), node.changing_calls()) == ("driver_error", [])
+
+
+@pytest.mark.parametrize(
+    "module, arguments", [("vnpu_selftest", {"chip": 0}), ("npu_settings", {"vnpu_recover": True})]
+)
+def test_the_other_modules_lose_no_line_of_a_lone_backup(node, module, arguments):
+    node.boot_file.unlink()
+    node.boot_file.with_name("vnpu.cfg.bak").write_text(GOOD.replace("enable", "disable"))
+    assert not run(module, node, **arguments)["failed"]
+    assert OTHER in node.boot_file.read_text()

@@ -130,3 +130,9 @@ def test_a_driver_that_hangs_while_the_node_is_read_is_not_asked_to_change_it(ma
     node = make_node("310p", chips=1)
     node.set_fault(function, "hang")
     assert f"{function} gave no answer in 1 s" in refuse("timeout", node, timeout=1)["msg"]
+
+
+def test_a_node_whose_lock_cannot_be_made_is_not_changed_without_it(make_node):
+    node = make_node("310p")
+    (node.root / "run/npufleet-ascend.lock").symlink_to("elsewhere")
+    assert "npufleet-ascend.lock" in refuse("permission", node)["msg"]

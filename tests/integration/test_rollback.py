@@ -1,13 +1,11 @@
 """A node changes wholly or is put back, and the result says which."""
 
 import fcntl
-from pathlib import Path
 
 import pytest
 
-from support.modules import apply, content, refused, snapshot, start
+from support.modules import SIMULATOR, apply, content, refused, snapshot, start
 
-SIMULATOR = Path(__file__).resolve().parents[2] / "native/simulator/npu-sim"
 QUARTERS = [{"split": 4}]
 CREATE, DESTROY = "dcmi_create_vdevice", "dcmi_set_destroy_vdevice"
 
@@ -139,3 +137,18 @@ def test_the_child_of_a_killed_run_keeps_the_node_until_its_call_ends(make_node)
     node.set_fault(CREATE, "run", nth=1, then="kill -KILL $(cut -d' ' -f4 /proc/$PPID/stat); sleep 1")
     assert apply(node, QUARTERS) == {"killed": True}
     assert [vnpu["id"] for vnpu in apply(node, QUARTERS)["chips"][0]["kept"]] == [100]
+
+
+def test_a_failed_destroy_ends_the_change_with_its_own_code(node):
+    node.set_fault(DESTROY, "error", code=-8010, nth=1)
+    result = apply(node, QUARTERS)
+    assert "returned -8010" in result["msg"] and result["changed"] is False
+    assert [call["function"] for call in node.changing_calls()] == [DESTROY]
+
+
+def test_after_a_hang_while_undoing_no_more_calls_are_made(node):
+    node.set_fault(CREATE, "error", nth=2)
+    node.set_fault(DESTROY, "hang", nth=3)
+    result = apply(node, QUARTERS, timeout=1)
+    assert (result["reason"], result["rolled_back"], result["vnpus"]) == ("timeout", False, None)
+    assert "undoing stopped at" in result["msg"] and node.calls()[-1]["function"] == DESTROY

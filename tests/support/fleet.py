@@ -34,10 +34,12 @@ class Fleet:
         self.folder = folder
         self.nodes = {}
         self.host_vars = {}
+        # Ansible's async wrapper and Mitogen cut an interpreter's path at a space, which the checkout's may have.
+        (folder / ".python").symlink_to(sys.prefix)
         self.vars = {
             "ansible_connection": "local",
             "ansible_become": False,
-            "ansible_python_interpreter": sys.executable,
+            "ansible_python_interpreter": str(folder / ".python" / Path(sys.executable).relative_to(sys.prefix)),
         }
         self.programs = PROGRAMS
         self.env = {

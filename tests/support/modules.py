@@ -4,11 +4,14 @@ import faulthandler
 import importlib
 import json
 import os
+import shlex
 import sys
 import tempfile
 import traceback
+from pathlib import Path
 
 COLLECTION = "ansible_collections.npufleet.ascend"
+SIMULATOR = shlex.quote(str(Path(__file__).resolve().parents[2] / "native/simulator/npu-sim"))
 
 
 def start(name, node, check=False, diff=False, **arguments):
@@ -21,6 +24,9 @@ def start(name, node, check=False, diff=False, **arguments):
     if pid == 0:
         try:
             faulthandler.disable()  # pytest's would print every crash that a test causes in the driver
+            # Once a test has imported a plugin, Ansible would print a module's warnings instead of returning them.
+            if "ansible.module_utils._internal" in sys.modules:
+                sys.modules["ansible.module_utils._internal"].is_controller = False
             os.dup2(output.fileno(), 1)
             sys.stdout = output
             sys.argv = [name, json.dumps({"ANSIBLE_MODULE_ARGS": arguments})]
