@@ -102,10 +102,11 @@ def test_monitoring_agents_privileged_pods_and_sandboxed_services_block_nothing(
 
 
 def test_an_administrators_shell_in_a_container_does_not_hide_its_workload(node):
-    shell = node.start_process(["bash"])
+    earlier = node.start_process(["bash"])
     workload = node.start_workload(100, "mapped")
-    (node.root / f"proc/{shell}/root").unlink()
-    (node.root / f"proc/{shell}/root").symlink_to(f"../{workload}/root")
+    for shell in (earlier, node.start_process(["bash"])):
+        (node.root / f"proc/{shell}/root").unlink()
+        (node.root / f"proc/{shell}/root").symlink_to(f"../{workload}/root")
     assert refused("in_use", "vnpu_layout", node, layout=WHOLE)["holders"][0]["pid"] == workload
 
 
