@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 LINK := .cache/collections/ansible_collections/npufleet/ascend
-# Tools start one another by name, and Ansible ignores ansible.cfg in a folder that others can write.
+# Tools start one another by name. An ansible.cfg here would also take a user's `collection install .` to .cache/.
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.cache/bin:$(PATH)
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/.cache/collections
 

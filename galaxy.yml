@@ -25,7 +25,6 @@ build_ignore:
   - .pytest_cache
   - .ruff_cache
   - .venv
-  - ansible.cfg
   - changelogs/.plugin-cache.yaml
   - demo
   - export

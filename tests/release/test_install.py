@@ -26,6 +26,14 @@ def test_installed_from_git_it_converges_a_node(fleet):
     assert content(node) == HALVES
 
 
+def test_installed_from_the_checkout_as_the_readme_says_it_is_found_from_any_folder(fleet):
+    del fleet.env["ANSIBLE_COLLECTIONS_PATH"]
+    fleet.execute(["sh", "-c", 'cd "$0" && "$1" collection install .', REPOSITORY, PROGRAMS / "ansible-galaxy"])
+    node = fleet.add("node", "310p", chips=1, vnpu_layout=[{"split": 2}])
+    fleet.run("apply")
+    assert content(node) == HALVES
+
+
 def test_installed_from_the_tarball_it_builds_the_simulator_and_converges_a_node(fleet, tarball):
     simulator = install(fleet, tarball) / "native/simulator"
     assert not (simulator / "build").exists()
