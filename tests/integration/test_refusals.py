@@ -108,9 +108,16 @@ def test_an_unreadable_chip_stops_the_run_unless_it_is_ignored(make_node, functi
     assert sorted(content(node)) == [100, 101]
 
 
-def test_a_chip_is_not_changed_on_the_strength_of_a_selector_that_could_not_be_read(make_node):
+def test_a_card_that_lists_no_chip_is_not_passed_over_on_a_node_without_pci(make_node):
+    node = make_node("310p", pci_address=None)
+    node.set_fault("dcmi_get_device_num_in_card", "lie", chip=1)
+    assert "lists no chip" in refuse("chip_unavailable", node)["msg"]
+
+
+@pytest.mark.parametrize("mode", ["error", "lie"])
+def test_a_chip_is_not_changed_on_the_strength_of_a_selector_that_could_not_be_read(make_node, mode):
     node = make_node("910b4", chips=2)
-    node.set_fault("dcmi_get_device_pcie_info_v2", "error", chip=1)
+    node.set_fault("dcmi_get_device_pcie_info_v2", mode, chip=1)
     refuse("chip_unavailable", node, [{"pci": "0000:c1:00.0", "split": 2}])
 
 
@@ -136,3 +143,18 @@ def test_a_node_whose_lock_cannot_be_made_is_not_changed_without_it(make_node):
     node = make_node("310p")
     (node.root / "run/npufleet-ascend.lock").symlink_to("elsewhere")
     assert "npufleet-ascend.lock" in refuse("permission", node)["msg"]
+
+
+def test_a_driver_that_lists_nothing_is_not_taken_for_a_node_with_nothing_to_do(make_node):
+    node = make_node("310p", pci_address=None)
+    for function in ("dcmi_get_card_list", "dcmi_get_all_device_count"):
+        node.set_fault(function, "lie")
+    assert "lists no chip" in refuse("driver_error", node)["msg"]
+
+
+def test_a_caller_that_cannot_open_the_device_is_told_to_become(fleet):
+    node = fleet.add("npu", "310p", vnpu_layout=HALVES)
+    node.configure(init_code=-8005)
+    (node.root / "dev/davinci_manager").chmod(0)
+    output = fleet.execute(["unshare", "--user", *fleet.command("apply")], fails=True)  # without root's capabilities
+    assert "failed: permission" in output and "cannot be opened; use become: true" in output

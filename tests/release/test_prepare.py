@@ -151,7 +151,8 @@ def test_a_folder_that_others_can_write_is_neither_filled_nor_loaded_from(fleet,
     opt.chmod(0o755)
     fleet.run("prepare")
     prepared(node)[0].chmod(0o775)
-    assert f"{prepared(node)[0]} can be written by others" in fleet.run("apply", fails=True)
+    for playbook in ("prepare", "apply"):
+        assert f"{prepared(node)[0]} can be written by others" in fleet.run(playbook, fails=True)
     assert content(node) == {}
 
 
