@@ -24,6 +24,9 @@ releases:
       - description: Judge a fleet's facts against inventory, and write the report
         name: fleet_report
         namespace: ''
+      - description: Read a node for a report or an export
+        name: fleet_survey
+        namespace: ''
       - description: Sum up what a layout did to a fleet
         name: fleet_table
         namespace: ''

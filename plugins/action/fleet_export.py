@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from ..module_utils._errors import AscendError
 from ..plugin_utils._controller import FleetAction, user_path
 from ..plugin_utils._export import render_host_vars, target_file
-from ..plugin_utils._layouts import plain
+from ..plugin_utils._packing import unpack
 from ..plugin_utils._table import Row, as_result, failure
 
 
@@ -24,8 +24,8 @@ class ActionModule(FleetAction):
         rows = []
         for host in self.hosts():
             result = host.registered(arguments["results"])
-            failed = failure(host.name, "-", result, "ansible_facts")
-            rows.append(failed or self._export(folder, host.name, plain(result["ansible_facts"]["ascend"])))
+            failed = failure(host.name, "-", result, "packed_facts")
+            rows.append(failed or self._export(folder, host.name, unpack(result["packed_facts"])))
         changed = any(row.outcome in ("written", "would write") for row in rows)
         return {**as_result(rows, [f"Folder: {folder / 'host_vars'}"]), "changed": changed}
 

@@ -11,7 +11,7 @@ from ..plugin_utils import _fleet_file
 from ..plugin_utils._audit import audit
 from ..plugin_utils._controller import FleetAction, user_path
 from ..plugin_utils._csv import render_csv
-from ..plugin_utils._layouts import plain
+from ..plugin_utils._packing import PackedDict, unpack
 from ..plugin_utils._page import render_page
 from ..plugin_utils._table import Row, as_result, failure
 
@@ -23,13 +23,13 @@ class ActionModule(FleetAction):
 
     def perform(self, arguments: dict[str, Any]) -> dict[str, Any]:
         folder = user_path(arguments["dest"]) if arguments["dest"] else None
-        entries = self._saved_entries(folder / "fleet.json") if folder else {}
+        entries = self._saved_entries(folder / "fleet.json") if folder else PackedDict()
         now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
         rows = []
         entry: dict[str, Any]
         for host in self.hosts():
             result = host.registered(arguments["results"])
-            row = failure(host.name, host.layout_name(), result, "ansible_facts")
+            row = failure(host.name, host.layout_name(), result, "packed_facts")
             if row:
                 # Its last facts stay, under their own time.
                 status = "unreachable" if row.outcome == "unreachable" else "failed"
@@ -40,7 +40,7 @@ class ActionModule(FleetAction):
                 }
                 entry = {**entries.get(host.name, _NEVER_READ), **entry}
             else:
-                facts = plain(result["ansible_facts"]["ascend"])
+                facts = unpack(result["packed_facts"])
                 entry = {"gathered_at": now, **audit(host, facts), "facts": facts}
                 detail = "; ".join(finding["text"] for finding in entry["findings"])
                 row = Row(host.name, entry["layout"], entry["status"], detail, bool(detail) and not folder)
@@ -49,13 +49,14 @@ class ActionModule(FleetAction):
                 entries[host.name] = entry
         if not folder:
             return as_result(rows)
-        files = {"fleet.json": _fleet_file.dump, "vnpus.csv": render_csv, "fleet.html": render_page}
-        texts = {folder / name: render(entries) for name, render in files.items()}
-        written = [self.write(path, text) for path, text in texts.items()]
+        files = {"fleet.html": render_page, "vnpus.csv": render_csv, "fleet.json": _fleet_file.dump}
+        written = [self.write(folder / name, render(entries)) for name, render in files.items()]
         return {**as_result(rows, [f"Report: {folder / 'fleet.html'}"]), "changed": any(written)}
 
-    def _saved_entries(self, path: Path) -> dict[str, dict[str, Any]]:
+    def _saved_entries(self, path: Path) -> PackedDict:
         """Hosts outside this run keep their entries. A run without --limit drops those that inventory has lost."""
-        saved = _fleet_file.load(path) if path.exists() else {}
+        saved = _fleet_file.load(path) if path.exists() else PackedDict()
         known = set(saved if self.task_vars.get("ansible_limit") else self.task_vars["groups"]["all"])
-        return {name: entry for name, entry in saved.items() if name in known}
+        for name in saved.keys() - known:
+            del saved[name]
+        return saved

@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 import json
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Mapping
 
 from ..module_utils._errors import AscendError
 from ..module_utils._planning.layout import parse_layout
@@ -43,7 +43,7 @@ class ActionModule(FleetAction):
             raise AscendError(error.reason, f"Layout {name}: {error}") from None
         self._parsed.add(key)
 
-    def _validate(self, host: Host, saved: dict[str, Any] | None) -> Row:
+    def _validate(self, host: Host, saved: Mapping[str, Any] | None) -> Row:
         name = host.layout_name()
         try:
             for each, rules in named_layouts(host.get("vnpu_layouts")).items():

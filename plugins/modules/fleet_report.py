@@ -15,7 +15,7 @@ description:
 options:
   results:
     description:
-      - The name of the variable in which each host has registered the result of M(npufleet.ascend.npu_facts).
+      - The name of the variable in which each host has registered the result of M(npufleet.ascend.fleet_survey).
     type: str
     required: true
   dest:
@@ -39,7 +39,7 @@ attributes:
 
 EXAMPLES = r"""
 - name: Read the nodes
-  npufleet.ascend.npu_facts:
+  npufleet.ascend.fleet_survey:
   register: npus
 
 - name: Write the report

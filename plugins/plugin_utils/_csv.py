@@ -24,7 +24,8 @@ def render_csv(hosts: Mapping[str, Any]) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(["host", "layout", *_CHIP, *_VNPU, "gathered_at"])
-    for name, entry in sorted(hosts.items()):
+    for name in sorted(hosts):
+        entry = hosts[name]
         for chip in entry["facts"]["chips"] if entry["facts"] else ():
             for vnpu in chip["vnpus"] or ():
                 row = [name, entry["layout"], *map(chip.get, _CHIP), *map(vnpu.get, _VNPU), entry["gathered_at"]]

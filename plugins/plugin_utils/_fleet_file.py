@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, Mapping
 
 from ..module_utils._errors import AscendError
 from ..module_utils._planning.model import Node
+from ._packing import PackedDict, pack
 
 SCHEMA_VERSION = 1
 _ENTRY_KEYS = {"gathered_at", "layout", "status", "findings", "drifted_chips", "facts"}
@@ -27,10 +29,14 @@ def _check_numbers(facts: dict[str, Any]) -> None:
                 raise TypeError(f"{key} is {json.dumps(part[key])}, not a whole number")
 
 
-def load(path: Path) -> dict[str, dict[str, Any]]:
+def _pack_entry(found: dict[str, Any]) -> Any:
+    return pack(found) if isinstance(found.get("findings"), list) else found
+
+
+def load(path: Path) -> PackedDict:
     """Each host's entry, by name."""
     try:
-        saved = json.loads(path.read_bytes())
+        saved = json.loads(path.read_bytes(), object_hook=_pack_entry)
     except ValueError as error:
         raise _unusable(path, f"is not JSON ({error})") from None
     if not isinstance(saved, dict) or "schema_version" not in saved:
@@ -38,19 +44,24 @@ def load(path: Path) -> dict[str, dict[str, Any]]:
     if saved["schema_version"] != SCHEMA_VERSION:
         version = json.dumps(saved["schema_version"])
         raise _unusable(path, f"has schema_version {version}, and this release reads {SCHEMA_VERSION}")
+    hosts = PackedDict()
     try:
-        for entry in saved["hosts"].values():
+        hosts.data = saved["hosts"]
+        for name, packed in hosts.data.items():
+            if not isinstance(packed, str):
+                raise KeyError("findings")
+            entry = hosts[name]
             if _ENTRY_KEYS - entry.keys():
                 raise KeyError(*sorted(_ENTRY_KEYS - entry.keys()))
             if entry["facts"] is not None:
                 _check_numbers(entry["facts"])
                 Node.from_facts(entry["facts"])
-    except (AttributeError, KeyError, TypeError) as error:
+    except (AttributeError, KeyError, TypeError, ValueError, zlib.error) as error:
         raise _unusable(path, f"is damaged ({type(error).__name__}: {error})") from None
-    return dict(saved["hosts"])
+    return hosts
 
 
-def dump(hosts: dict[str, dict[str, Any]]) -> str:
+def dump(hosts: Mapping[str, Any]) -> str:
     """One host a line, which keeps a large fleet quick to write and to compare."""
     lines = ",\n".join(f"{json.dumps(name)}: {json.dumps(hosts[name])}" for name in sorted(hosts))
     return f'{{"schema_version": {SCHEMA_VERSION}, "hosts": {{\n{lines}\n}}}}\n'

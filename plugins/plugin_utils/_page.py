@@ -100,16 +100,18 @@ def _rows(counts: Mapping[Any, Counter[str]], columns: tuple[str, ...]) -> str:
 def render_page(hosts: Mapping[str, Any]) -> str:
     models: dict[tuple[str], Counter[str]] = defaultdict(Counter)
     templates: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    for entry in hosts.values():
+    status_of = {}
+    for name, entry in hosts.items():
+        status_of[name] = entry["status"]
         for chip in entry["facts"]["chips"] if entry["facts"] else ():
             model, vnpus = chip["model"] or "unknown", chip["vnpus"] or ()
             whole = not vnpus and chip["partitionable"] is not None
             models[(model,)].update(chips=1, whole=whole, vnpus=len(vnpus), sick=chip_is_sick(chip))
             for vnpu in vnpus:
                 templates[model, vnpu["template"]].update(["all", "used" if vnpu["in_use"] else "idle"])
-    statuses = Counter(entry["status"] for entry in hosts.values())
+    statuses = Counter(status_of.values())
     numbers = {name: number for number, name in enumerate(sorted(hosts, key=_natural))}
-    tiles = (_tile(number, name, hosts[name]["status"]) for name, number in numbers.items())
+    tiles = (_tile(number, name, status_of[name]) for name, number in numbers.items())
 
     def urgency(status: str) -> int:
         return list(_MARKS).index(_style(status))
@@ -122,6 +124,6 @@ def render_page(hosts: Mapping[str, Any]) -> str:
         templates=_rows(templates, ("all", "used", "idle")),
         nodes="".join(
             _node(numbers[name], name, hosts[name])
-            for name in sorted(numbers, key=lambda name: urgency(hosts[name]["status"]))
+            for name in sorted(numbers, key=lambda name: urgency(status_of[name]))
         ),
     )

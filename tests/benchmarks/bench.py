@@ -111,15 +111,18 @@ class Benchmarks:
         proc, count = fleet.nodes["npu0"].root / "proc", self._count(5000)
         shutil.rmtree(proc)
         proc.symlink_to("/proc")
-        quiet = fleet.medians(self.rounds, "apply")
+        ping = fleet.medians(self.rounds)["ping.yml"]
+        # The module alone, since Ansible's own start varies by more than the processes add.
+        runs = {"apply": lambda: timed(modules.apply, fleet.nodes["npu0"], [{"split": 4}])}
+        quiet = alternate(self.rounds, runs)
         with subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as source:
             idlers = [subprocess.Popen(["cat"], stdin=source.stdout) for _ in range(count)]
-            busy = fleet.medians(self.rounds, "apply")
+            busy = alternate(self.rounds, runs)
             source.stdin.close()
             for idler in idlers:
                 idler.wait()
         added = busy["apply"] - quiet["apply"]
-        yield f"what {count} processes add on one node", added / quiet["ping.yml"], f"{added * 1000:.0f} ms"
+        yield f"what {count} processes add on one node", added / ping, f"{added * 1000:.0f} ms"
 
     def slow_mcus(self):
         node = TimedFleet(self.scratch, 1).nodes["npu0"]

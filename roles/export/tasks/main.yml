@@ -1,6 +1,6 @@
 ---
 - name: Read the node
-  npufleet.ascend.npu_facts:
+  npufleet.ascend.fleet_survey:
     root: "{{ export_root }}"
     timeout: "{{ export_timeout }}"
     gather_subset: [min]

@@ -1,6 +1,6 @@
 ---
 - name: Read the node
-  npufleet.ascend.npu_facts:
+  npufleet.ascend.fleet_survey:
     root: "{{ report_root }}"
     timeout: "{{ report_timeout }}"
     gather_subset: "{{ ['min', 'cann'] if __report_dest else ['min'] }}"

@@ -1,0 +1,46 @@
+#!/usr/bin/python
+# Copyright the npufleet.ascend contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: fleet_survey
+short_description: Read a node for a report or an export
+version_added: 0.1.0
+author:
+  - npufleet.ascend contributors (@npufleet)
+description:
+  - Runs M(npufleet.ascend.npu_facts), and returns its facts compressed instead of setting them. That spares the
+    controller's memory on a large fleet.
+options:
+  gather_subset:
+    description:
+      - As in M(npufleet.ascend.npu_facts).
+    type: list
+    elements: str
+    default: [min, cann]
+extends_documentation_fragment:
+  - npufleet.ascend.node
+attributes:
+  check_mode:
+    description: Can say what would change, and change nothing.
+    support: full
+  diff_mode:
+    description: Can show what changes when run with C(--diff).
+    support: N/A
+"""
+
+EXAMPLES = r"""
+- name: Read the nodes
+  npufleet.ascend.fleet_survey:
+    gather_subset: [min]
+  register: npus
+"""
+
+RETURN = r"""
+packed_facts:
+  description: The facts, in a form only for M(npufleet.ascend.fleet_report) and M(npufleet.ascend.fleet_export).
+  type: str
+  returned: success
+"""
