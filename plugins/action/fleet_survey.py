@@ -10,7 +10,12 @@ from ..plugin_utils._packing import pack
 
 
 class ActionModule(NodeAction):
-    def _execute_module(self, **options: Any) -> dict[str, Any]:  # type: ignore[override]
-        result = super()._execute_module(module_name="npufleet.ascend.npu_facts", **options)
+    def run(self, tmp: Any = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        # Not by overriding _execute_module, which Mitogen replaces.
+        own_name, self._task.action = self._task.action, "npufleet.ascend.npu_facts"
+        try:
+            result = super().run(tmp, task_vars)
+        finally:
+            self._task.action = own_name
         facts = result.get("ansible_facts", {})  # may also hold the interpreter that Ansible has discovered
         return {**result, "packed_facts": pack(facts.pop("ascend"))} if "ascend" in facts else result
