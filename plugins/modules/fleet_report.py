@@ -22,19 +22,8 @@ options:
     description:
       - The folder for C(fleet.json), C(vnpus.csv) and C(fleet.html). Without it, every finding is a problem.
     type: str
-attributes:
-  check_mode:
-    description: Can say what would change, and change nothing.
-    support: full
-  diff_mode:
-    description: Can show what changes when run with C(--diff).
-    support: none
-  action:
-    description: Runs on the controller, and contacts no node.
-    support: full
-  bypass_host_loop:
-    description: Runs once for all hosts of the play.
-    support: full
+extends_documentation_fragment:
+  - npufleet.ascend.fleet
 """
 
 EXAMPLES = r"""

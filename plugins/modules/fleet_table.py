@@ -18,19 +18,8 @@ options:
       - The name of the variable in which each host has registered the result of M(npufleet.ascend.vnpu_layout).
     type: str
     required: true
-attributes:
-  check_mode:
-    description: Can say what would change, and change nothing.
-    support: full
-  diff_mode:
-    description: Can show what changes when run with C(--diff).
-    support: none
-  action:
-    description: Runs on the controller, and contacts no node.
-    support: full
-  bypass_host_loop:
-    description: Runs once for all hosts of the play.
-    support: full
+extends_documentation_fragment:
+  - npufleet.ascend.fleet
 """
 
 EXAMPLES = r"""

@@ -17,19 +17,8 @@ options:
     description:
       - The path of a C(fleet.json) to plan against. Without it, layouts are only parsed.
     type: str
-attributes:
-  check_mode:
-    description: Can say what would change, and change nothing.
-    support: full
-  diff_mode:
-    description: Can show what changes when run with C(--diff).
-    support: none
-  action:
-    description: Runs on the controller, and contacts no node.
-    support: full
-  bypass_host_loop:
-    description: Runs once for all hosts of the play.
-    support: full
+extends_documentation_fragment:
+  - npufleet.ascend.fleet
 """
 
 EXAMPLES = r"""
