@@ -12,9 +12,9 @@ from ansible import constants
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._errors import AscendError
-from ..plugin_utils import _wheels
-from ..plugin_utils._controller import user_path
-from ..plugin_utils._python import explain_old_python
+from ..plugin_utils._fleet.actions import user_path
+from ..plugin_utils._fleet.python import explain_old_python
+from ..plugin_utils._prepare import wheels
 
 
 class ActionModule(ActionBase):
@@ -43,9 +43,9 @@ class ActionModule(ActionBase):
     @staticmethod
     def _find_wheel(wheel_dir: str | None, python: dict[str, Any]) -> Path:
         if not wheel_dir:
-            return _wheels.download(Path(constants.DEFAULT_LOCAL_TMP), python)  # type: ignore[attr-defined]
+            return wheels.download(Path(constants.DEFAULT_LOCAL_TMP), python)  # type: ignore[attr-defined]
         folder = user_path(wheel_dir)
-        wheel = _wheels.choose(folder, python)
+        wheel = wheels.choose(folder, python)
         if wheel is None:
-            raise _wheels.missing(folder, python, f"{folder} has none")
+            raise wheels.missing(folder, python, f"{folder} has none")
         return wheel

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from ..module_utils._planning.values import invalid
-from ..plugin_utils._capture import Capture, capture, is_capture
-from ..plugin_utils._controller import FleetAction, user_path
-from ..plugin_utils._layouts import plain
-from ..plugin_utils._table import Row, as_result, failure
+from ..plugin_utils._export.capture import Capture, capture, is_capture
+from ..plugin_utils._fleet.actions import FleetAction, user_path
+from ..plugin_utils._fleet.layouts import plain
+from ..plugin_utils._fleet.table import Row, as_result, failure
 
 _NOTE = "A capture has PCI addresses, for rehearsing `pci` rules, and no host name, serial, die id or network address."
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from ..module_utils._errors import AscendError
-from ..plugin_utils._controller import FleetAction, user_path
-from ..plugin_utils._export import render_host_vars, target_file
-from ..plugin_utils._packing import unpack
-from ..plugin_utils._table import Row, as_result, failure
+from ..plugin_utils._export.host_vars import render_host_vars, target_file
+from ..plugin_utils._fleet.actions import FleetAction, user_path
+from ..plugin_utils._fleet.packing import unpack
+from ..plugin_utils._fleet.table import Row, as_result, failure
 
 
 class ActionModule(FleetAction):

@@ -7,13 +7,13 @@ import time
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ..plugin_utils import _fleet_file
-from ..plugin_utils._audit import audit
-from ..plugin_utils._controller import FleetAction, user_path
-from ..plugin_utils._csv import render_csv
-from ..plugin_utils._packing import PackedDict, unpack
-from ..plugin_utils._page import render_page
-from ..plugin_utils._table import Row, as_result, failure
+from ..plugin_utils._fleet import store
+from ..plugin_utils._fleet.actions import FleetAction, user_path
+from ..plugin_utils._fleet.findings import audit
+from ..plugin_utils._fleet.packing import PackedDict, unpack
+from ..plugin_utils._fleet.table import Row, as_result, failure
+from ..plugin_utils._report.page import render_page
+from ..plugin_utils._report.sheets import render_csv
 
 _NEVER_READ: dict[str, Any] = {"gathered_at": None, "drifted_chips": [], "facts": None}
 
@@ -49,13 +49,13 @@ class ActionModule(FleetAction):
                 entries[host.name] = entry
         if not folder:
             return as_result(rows)
-        files = {"fleet.html": render_page, "vnpus.csv": render_csv, "fleet.json": _fleet_file.dump}
+        files = {"fleet.html": render_page, "vnpus.csv": render_csv, "fleet.json": store.dump}
         written = [self.write(folder / name, render(entries)) for name, render in files.items()]
         return {**as_result(rows, [f"Report: {folder / 'fleet.html'}"]), "changed": any(written)}
 
     def _saved_entries(self, path: Path) -> PackedDict:
         """Hosts outside this run keep their entries. A run without --limit drops those that inventory has lost."""
-        saved = _fleet_file.load(path) if path.exists() else PackedDict()
+        saved = store.load(path) if path.exists() else PackedDict()
         known = set(saved if self.task_vars.get("ansible_limit") else self.task_vars["groups"]["all"])
         for name in saved.keys() - known:
             del saved[name]

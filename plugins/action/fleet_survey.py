@@ -5,8 +5,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils._node_action import NodeAction
-from ..plugin_utils._packing import pack
+from ..plugin_utils._fleet.node_action import NodeAction
+from ..plugin_utils._fleet.packing import pack
 
 
 class ActionModule(NodeAction):

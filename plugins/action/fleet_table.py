@@ -5,8 +5,8 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from ..plugin_utils._controller import FleetAction
-from ..plugin_utils._table import as_result, layout_row
+from ..plugin_utils._fleet.actions import FleetAction
+from ..plugin_utils._fleet.table import as_result, layout_row
 
 
 class ActionModule(FleetAction):

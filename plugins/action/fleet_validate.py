@@ -8,18 +8,18 @@ from typing import Any, ClassVar, Mapping
 
 from ..module_utils._errors import AscendError
 from ..module_utils._planning.layout import parse_layout
-from ..plugin_utils import _fleet_file
-from ..plugin_utils._assess import LAYOUT_REASONS, assess
-from ..plugin_utils._controller import FleetAction, Host, user_path
-from ..plugin_utils._layouts import named_layouts
-from ..plugin_utils._table import Row, as_result, layout_row
+from ..plugin_utils._fleet import store
+from ..plugin_utils._fleet.actions import FleetAction, Host, user_path
+from ..plugin_utils._fleet.assess import LAYOUT_REASONS, assess
+from ..plugin_utils._fleet.layouts import named_layouts
+from ..plugin_utils._fleet.table import Row, as_result, layout_row
 
 
 class ActionModule(FleetAction):
     ARGUMENTS: ClassVar[dict[str, Any]] = {"facts": {"type": "str"}}
 
     def perform(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        saved = _fleet_file.load(user_path(arguments["facts"])) if arguments["facts"] else None
+        saved = store.load(user_path(arguments["facts"])) if arguments["facts"] else None
         self._parsed: set[str] = set()
         rows = [self._validate(host, saved) for host in self.hosts()]
         failed = sum(row.fails for row in rows)

@@ -5,8 +5,8 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from ..plugin_utils._controller import ControllerAction
-from ..plugin_utils._kubernetes import Kubectl, KubernetesNode, words
+from ..plugin_utils._fleet.actions import ControllerAction
+from ..plugin_utils._kubernetes.node import Kubectl, KubernetesNode, words
 
 
 class ActionModule(ControllerAction):

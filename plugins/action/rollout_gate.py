@@ -5,9 +5,9 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from ..plugin_utils._controller import FleetAction
-from ..plugin_utils._progress import host_error, last_gate
-from ..plugin_utils._table import fold
+from ..plugin_utils._fleet.actions import FleetAction
+from ..plugin_utils._fleet.table import fold
+from ..plugin_utils._rollout.progress import host_error, last_gate
 
 
 class ActionModule(FleetAction):

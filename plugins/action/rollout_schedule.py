@@ -10,11 +10,11 @@ from ansible.errors import AnsibleError
 
 from ..module_utils._errors import AscendError
 from ..module_utils._planning.values import invalid
-from ..plugin_utils._assess import LAYOUT_REASONS, vanishing_resources
-from ..plugin_utils._clusters import Clusters, in_cluster
-from ..plugin_utils._controller import FleetAction, Host, user_path
-from ..plugin_utils._schedule import amount, batches
-from ..plugin_utils._table import Row, fold, layout_row, render
+from ..plugin_utils._fleet.actions import FleetAction, Host, user_path
+from ..plugin_utils._fleet.assess import LAYOUT_REASONS, vanishing_resources
+from ..plugin_utils._fleet.table import Row, fold, layout_row, render
+from ..plugin_utils._kubernetes.clusters import Clusters, in_cluster
+from ..plugin_utils._rollout.schedule import amount, batches
 
 _HOOKS = ("rollout_before_tasks", "rollout_verify_tasks", "rollout_after_tasks")
 

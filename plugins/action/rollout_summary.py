@@ -6,10 +6,10 @@ from __future__ import annotations
 from typing import Any
 
 from ..module_utils._errors import AscendError
-from ..plugin_utils._clusters import Clusters
-from ..plugin_utils._controller import FleetAction, Host
-from ..plugin_utils._progress import host_error, last_gate
-from ..plugin_utils._table import Row, as_result, fold, layout_row, wrap
+from ..plugin_utils._fleet.actions import FleetAction, Host
+from ..plugin_utils._fleet.table import Row, as_result, fold, layout_row, wrap
+from ..plugin_utils._kubernetes.clusters import Clusters
+from ..plugin_utils._rollout.progress import host_error, last_gate
 
 
 class ActionModule(FleetAction):

@@ -9,8 +9,8 @@ from typing import Any
 
 from ..module_utils._errors import AscendError
 from ..module_utils._planning.layout import parse_layout
-from ..plugin_utils._layouts import resolve
-from ..plugin_utils._node_action import NodeAction
+from ..plugin_utils._fleet.layouts import resolve
+from ..plugin_utils._fleet.node_action import NodeAction
 
 
 class ActionModule(NodeAction):

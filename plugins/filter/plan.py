@@ -53,8 +53,8 @@ from typing import Any, Callable
 from ansible.errors import AnsibleFilterError
 
 from ..module_utils._errors import AscendError
-from ..plugin_utils._assess import NOTHING_ASSESSED, assess
-from ..plugin_utils._layouts import plain, resolve
+from ..plugin_utils._fleet.assess import NOTHING_ASSESSED, assess
+from ..plugin_utils._fleet.layouts import plain, resolve
 
 
 def plan(facts: Any, layout: Any, layouts: Any = None) -> dict[str, Any]:

@@ -68,7 +68,7 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._arguments import ROOT, Request, run
-from ..module_utils._dcmi import provision
+from ..module_utils._cffi import provision
 from ..module_utils._errors import AscendError
 
 

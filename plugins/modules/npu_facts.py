@@ -541,7 +541,7 @@ from ..module_utils._startup import quicken
 quicken()
 
 from ..module_utils._arguments import NODE, Request, run
-from ..module_utils._node.facts import DEFAULT_SUBSETS, choose_subsets, gather
+from ..module_utils._facts.gather import DEFAULT_SUBSETS, choose_subsets, gather
 
 
 def main() -> None:

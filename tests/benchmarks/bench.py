@@ -16,7 +16,7 @@ import ansible_mitogen  # noqa: E402
 from benchmarks.timing import QUARTER, ROOT, TimedFleet, alternate, timed  # noqa: E402
 
 from ansible_collections.npufleet.ascend.plugins.module_utils._dcmi.driver import Driver  # noqa: E402
-from ansible_collections.npufleet.ascend.plugins.module_utils._node import firmware  # noqa: E402
+from ansible_collections.npufleet.ascend.plugins.module_utils._facts import firmware  # noqa: E402
 from support import modules, planning  # noqa: E402
 
 MITOGEN = {

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from ansible_collections.npufleet.ascend.plugins.plugin_utils._capture import capture
+from ansible_collections.npufleet.ascend.plugins.plugin_utils._export.capture import capture
 from npusim import Node, load_machine
 from npusim.errors import SimulatorError
 from npusim.machine import machine_names

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from ansible_collections.npufleet.ascend.plugins.module_utils._errors import AscendError
-from ansible_collections.npufleet.ascend.plugins.plugin_utils import _fleet_file
+from ansible_collections.npufleet.ascend.plugins.plugin_utils._fleet import store
 from support.modules import snapshot
 from support.samples import HOSTILE, SAVED, mixed
 from support.table import failed_hosts, outcomes, rows
@@ -112,4 +112,4 @@ def test_a_file_that_is_not_a_report_is_left_as_it_is(fleet):
 def test_a_damaged_or_newer_file_is_refused(tmp_path, old, new, message):
     (tmp_path / "fleet.json").write_text(SAVED.read_text().replace(old, new))
     with pytest.raises(AscendError, match=message):
-        _fleet_file.load(tmp_path / "fleet.json")
+        store.load(tmp_path / "fleet.json")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ansible_collections.npufleet.ascend.plugins.plugin_utils._table import fold
+from ansible_collections.npufleet.ascend.plugins.plugin_utils._fleet.table import fold
 from support.samples import HOSTILE
 from support.table import failed_hosts, messages, outcomes, rows
 

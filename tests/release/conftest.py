@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ansible_collections.npufleet.ascend.plugins.plugin_utils import _wheels
+from ansible_collections.npufleet.ascend.plugins.plugin_utils._prepare import wheels as _wheels
 from support.fleet import PROGRAMS, REPOSITORY
 
 

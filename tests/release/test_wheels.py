@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from ansible_collections.npufleet.ascend.plugins.plugin_utils import _wheels
+from ansible_collections.npufleet.ascend.plugins.plugin_utils._prepare import wheels as _wheels
 
 NAMES = {
     "3.7 arm": "cffi-1.15.1-cp37-cp37m-manylinux_2_17_aarch64.manylinux2014_aarch64.whl",

@@ -13,7 +13,7 @@ from ansible_collections.npufleet.ascend.plugins.module_utils._planning.catalog 
 from ansible_collections.npufleet.ascend.plugins.module_utils._planning.layout import ACTIONS, SELECTORS, parse_layout
 from ansible_collections.npufleet.ascend.plugins.module_utils._planning.model import BootLine
 from ansible_collections.npufleet.ascend.plugins.module_utils._planning.planner import plan_layout
-from ansible_collections.npufleet.ascend.plugins.plugin_utils._layouts import resolve
+from ansible_collections.npufleet.ascend.plugins.plugin_utils._fleet.layouts import resolve
 from support.planning import node_with
 
 

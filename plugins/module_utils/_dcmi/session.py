@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-from .backend import import_backend
+from .._cffi.backend import import_backend
 from .child import Child
 from .codes import DriverError
 from .library import find_library

@@ -13,10 +13,10 @@ from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.plugins.action import ActionBase
 from ansible.plugins.loader import callback_loader
 
-from ..module_utils._errors import AscendError
-from ..module_utils._planning.model import IMPACTS
-from ..module_utils._planning.values import invalid, shown
-from ._layouts import INLINE, resolve
+from ...module_utils._errors import AscendError
+from ...module_utils._planning.model import IMPACTS
+from ...module_utils._planning.values import invalid, shown
+from .layouts import INLINE, resolve
 
 _FLEET_WIDE = ("ansible_play_hosts_all", "ansible_play_hosts", "ansible_play_batch")
 

@@ -8,9 +8,9 @@ from typing import Any, Dict, List, Sequence, Tuple
 
 from .._dcmi.driver import Address, Driver
 from .._errors import AscendError
-from .hardware import pci_chips
+from .._node.hardware import pci_chips
+from .._node.survey import messages
 from .probe import Probe, meaningful
-from .survey import messages
 
 Answers = Dict[int, Tuple[Dict[str, Any], List[str]]]  # facts and errors, by physical id
 _MAX_READERS = 8

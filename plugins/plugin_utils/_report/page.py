@@ -9,7 +9,7 @@ from pathlib import Path
 from string import Template
 from typing import Any, Iterable, Mapping
 
-from ._audit import chip_is_sick
+from .._fleet.findings import chip_is_sick
 
 # A status that is not here, such as a layout that does not fit, is drawn as sick.
 _MARKS = {"sick": "✖", "unreachable": "?", "drifted": "▲", "ok": "✔"}
@@ -116,7 +116,7 @@ def render_page(hosts: Mapping[str, Any]) -> str:
     def urgency(status: str) -> int:
         return list(_MARKS).index(_style(status))
 
-    return Template(Path(__file__).with_name("_page.html").read_text(encoding="utf-8")).substitute(
+    return Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8")).substitute(
         count=f"{len(hosts):,} node{'s' * (len(hosts) != 1)}",
         statuses="".join(_badge(status, f"{statuses[status]:,} {status}") for status in sorted(statuses, key=urgency)),
         map="".join(tiles) if len(hosts) >= _MAP_FROM else "",

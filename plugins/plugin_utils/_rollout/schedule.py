@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from ..module_utils._planning.values import invalid, shown
+from ...module_utils._planning.values import invalid, shown
 
 
 def amount(value: Any, total: int, variable: str) -> int:

@@ -9,8 +9,8 @@ from typing import Any
 
 from ansible.plugins.action.normal import ActionModule as NormalAction
 
-from ..module_utils import _startup
-from ._python import explain_old_python
+from ...module_utils import _startup
+from .python import explain_old_python
 
 _ENTRY_POINT = re.compile(rb"\nif __name__ == .__main__.:\n")
 # The wrapper's process is short-lived and has no use for the garbage collector.

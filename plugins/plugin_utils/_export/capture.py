@@ -7,9 +7,9 @@ import json
 from collections import Counter
 from typing import Any, NamedTuple
 
-from ..module_utils._node.details import DIE_POLICIES, HEALTH
-from ..module_utils._planning.boot_text import BootText, command
-from ..module_utils._planning.model import BootLine
+from ...module_utils._facts.details import DIE_POLICIES, HEALTH
+from ...module_utils._planning.boot_text import BootText, command
+from ...module_utils._planning.model import BootLine
 
 _DESCRIPTION = "Captured by npufleet.ascend"
 _SAME_NAME = ("phy_id", "logic_id", "card_id", "board_id", "chip_type", "chip_version", "ai_cores", "memory_mb")

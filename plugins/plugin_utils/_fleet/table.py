@@ -7,7 +7,7 @@ import textwrap
 from collections import Counter
 from typing import Any, Iterable, Mapping, NamedTuple
 
-from ._assess import describe_plan
+from .assess import describe_plan
 
 _DETAIL_WIDTH = 70
 _HOSTS_WIDTH = 36

@@ -7,7 +7,7 @@ import re
 from typing import Any, Iterator
 
 from .._files import list_folder, read_pairs, read_text
-from .identity import family_name
+from .._node.identity import family_name
 
 _ARCH_FOLDERS = ("aarch64-linux", "x86_64-linux", "arm64-linux")
 _PACKAGES = ("ascend-toolkit", "nnae", "nnrt")

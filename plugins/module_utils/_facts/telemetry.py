@@ -7,10 +7,10 @@ from typing import Any
 
 from .._dcmi.codes import DriverError
 from .._dcmi.driver import Address, Driver, known
+from .._node.holders import read_claims, read_sightings
+from .._node.survey import Survey, attempt
 from .details import DDR_FAMILIES, Memory
-from .holders import read_claims, read_sightings
 from .probe import Probe
-from .survey import Survey, attempt
 
 _MCU_SENTINELS = (0x7FFD, 0x7FFF)
 _FREQUENCIES = {"ai_core": 7, "ai_core_rated": 9, "control_cpu": 2}

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..module_utils._errors import AscendError
-from ..module_utils._planning.values import invalid, shown
-from ._controller import Host
-from ._kubernetes import Kubectl, checked_name, mark, plugin_pods, words
+from ...module_utils._errors import AscendError
+from ...module_utils._planning.values import invalid, shown
+from .._fleet.actions import Host
+from .node import Kubectl, checked_name, mark, plugin_pods, words
 
 
 def in_cluster(host: Host) -> bool:

@@ -7,9 +7,9 @@ import zlib
 from pathlib import Path
 from typing import Any, Mapping
 
-from ..module_utils._errors import AscendError
-from ..module_utils._planning.model import Node
-from ._packing import PackedDict, pack
+from ...module_utils._errors import AscendError
+from ...module_utils._planning.model import Node
+from .packing import PackedDict, pack
 
 SCHEMA_VERSION = 1
 _ENTRY_KEYS = {"gathered_at", "layout", "status", "findings", "drifted_chips", "facts"}

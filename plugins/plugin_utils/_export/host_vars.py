@@ -9,8 +9,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, Mapping
 
-from ..module_utils._errors import AscendError
-from ..module_utils._planning.model import Chip, Node
+from ...module_utils._errors import AscendError
+from ...module_utils._planning.model import Chip, Node
 
 _HEADER = "# Written by npufleet.ascend.export, which replaces this file unless it has been edited. Checksum: "
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any, Mapping
 
-from ..module_utils._errors import AscendError
-from ..module_utils._planning.catalog import kubernetes_resource
-from ..module_utils._planning.checks import boot_drift, check_driver, check_impact, check_managers
-from ..module_utils._planning.layout import parse_layout
-from ..module_utils._planning.model import Node
-from ..module_utils._planning.planner import plan_layout
+from ...module_utils._errors import AscendError
+from ...module_utils._planning.catalog import kubernetes_resource
+from ...module_utils._planning.checks import boot_drift, check_driver, check_impact, check_managers
+from ...module_utils._planning.layout import parse_layout
+from ...module_utils._planning.model import Node
+from ...module_utils._planning.planner import plan_layout
 
 # Failures that an inventory change causes, as opposed to those of a node that is sick or busy.
 LAYOUT_REASONS = ("invalid_layout", "does_not_fit", "unsupported")

@@ -15,7 +15,7 @@ import time
 from collections import Counter
 from typing import Any, Mapping, Sequence
 
-from ..module_utils._errors import AscendError
+from ...module_utils._errors import AscendError
 
 ANNOTATION = "npufleet.ascend/rollout"
 CORDONED, STARTED = "cordoned", "started"

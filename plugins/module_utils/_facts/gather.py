@@ -7,11 +7,11 @@ from typing import Any, Collection
 
 from .._dcmi.codes import DriverError
 from .._errors import AscendError
+from .._node.processes import find_agents
+from .._node.survey import Survey, empty_facts, messages, open_driver
 from .._planning.model import Node
 from .details import chip_details, node_details, read_memory
 from .probe import Probe
-from .processes import find_agents
-from .survey import Survey, empty_facts, messages, open_driver
 
 SUBSETS = ("min", "cann", "sensors", "processes", "network", "firmware")
 DEFAULT_SUBSETS = ["min", "cann"]

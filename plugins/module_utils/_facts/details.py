@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from .._dcmi.codes import DriverError
 from .._dcmi.driver import ALL_ONES, Address, Driver, known
+from .._node.hardware import pci_value
+from .._node.survey import ChipReading, Survey, attempt
 from .._planning.fit import templates_that_fit
 from .._planning.model import Chip
-from .hardware import pci_value
 from .probe import Probe
-from .survey import ChipReading, Survey, attempt
 
 HEALTH = {0: "ok", 1: "minor", 2: "major", 3: "critical", ALL_ONES: "absent"}
 DIE_POLICIES = {0: "union", 1: "independent"}

@@ -7,7 +7,7 @@ from typing import Any, Mapping
 
 import yaml
 
-from ..module_utils._planning.values import invalid, shown
+from ...module_utils._planning.values import invalid, shown
 
 INLINE = "(inline)"
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Collection
 
-from . import telemetry
+from .._node import telemetry
+from .._node.survey import Survey, messages
 from .details import Memory
 from .probe import Probe
-from .survey import Survey, messages
 
 if TYPE_CHECKING:
     from .firmware import FirmwareReaders

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Mapping
 
-from ._controller import Host
+from .._fleet.actions import Host
 
 
 def last_gate(variables: Mapping[str, Any]) -> dict[str, Any]:

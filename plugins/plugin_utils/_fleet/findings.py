@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any, Iterator, Mapping
 
-from ..module_utils._errors import AscendError
-from ._assess import NOTHING_ASSESSED, assess, describe_plan
-from ._controller import Host
+from ...module_utils._errors import AscendError
+from .actions import Host
+from .assess import NOTHING_ASSESSED, assess, describe_plan
 
 
 def chip_is_sick(chip: Mapping[str, Any]) -> bool:
