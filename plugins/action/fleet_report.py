@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from ..plugin_utils._fleet import store
 from ..plugin_utils._fleet.actions import FleetAction, user_path
 from ..plugin_utils._fleet.findings import audit
-from ..plugin_utils._fleet.packing import PackedDict, unpack
+from ..plugin_utils._fleet.packing import unpack
 from ..plugin_utils._fleet.table import Row, as_result, failure
 from ..plugin_utils._report.page import render_page
 from ..plugin_utils._report.sheets import render_csv
@@ -23,7 +23,7 @@ class ActionModule(FleetAction):
 
     def perform(self, arguments: dict[str, Any]) -> dict[str, Any]:
         folder = user_path(arguments["dest"]) if arguments["dest"] else None
-        entries = self._saved_entries(folder / "fleet.json") if folder else PackedDict()
+        entries: dict[str, Any] = self._saved_entries(folder / "fleet.json") if folder else {}
         now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
         rows = []
         entry: dict[str, Any]
@@ -53,9 +53,9 @@ class ActionModule(FleetAction):
         written = [self.write(folder / name, render(entries)) for name, render in files.items()]
         return {**as_result(rows, [f"Report: {folder / 'fleet.html'}"]), "changed": any(written)}
 
-    def _saved_entries(self, path: Path) -> PackedDict:
+    def _saved_entries(self, path: Path) -> dict[str, Any]:
         """Hosts outside this run keep their entries. A run without --limit drops those that inventory has lost."""
-        saved = store.load(path) if path.exists() else PackedDict()
+        saved = store.load(path) if path.exists() else {}
         known = set(saved if self.task_vars.get("ansible_limit") else self.task_vars["groups"]["all"])
         for name in saved.keys() - known:
             del saved[name]

@@ -8,13 +8,10 @@ from typing import Any, Callable, NamedTuple
 from ansible.module_utils.basic import AnsibleModule
 
 from ._errors import AscendError
+from ._planning.policy import POLICY_OPTIONS, Policy
 
 ROOT: dict[str, Any] = {"root": {"type": "path", "default": "/"}}
 NODE: dict[str, Any] = {**ROOT, "timeout": {"type": "float", "default": 180}}
-PERSIST: dict[str, Any] = {"persist": {"type": "bool", "default": True}}
-OVERRIDE: dict[str, Any] = {
-    "override": {"type": "list", "elements": "str", "choices": ["in_use", "other_manager"], "default": []}
-}
 _MAX_TIMEOUT = 86400
 
 
@@ -23,7 +20,11 @@ class Request(NamedTuple):
     timeout: float
     check_mode: bool
     diff_mode: bool
-    override: list[str]
+    policy: Policy
+
+
+def policy_options(*names: str) -> dict[str, Any]:
+    return {name: POLICY_OPTIONS[name] for name in names}
 
 
 def run(module: AnsibleModule, work: Callable[[Request, dict[str, Any]], None]) -> None:
@@ -33,7 +34,7 @@ def run(module: AnsibleModule, work: Callable[[Request, dict[str, Any]], None]) 
     try:
         if not 0 < (timeout or 0) <= _MAX_TIMEOUT:
             module.fail_json(msg=f"timeout must be above 0 and at most {_MAX_TIMEOUT} seconds, not {timeout}")
-        work(Request(root, timeout, module.check_mode, module._diff, module.params.get("override") or []), result)
+        work(Request(root, timeout, module.check_mode, module._diff, Policy.from_options(module.params)), result)
     except AscendError as error:
         result.update(error.as_result())
     for warning in result.pop("warnings"):

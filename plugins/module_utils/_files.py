@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import stat
 
-from ._errors import AscendError
+from ._errors import AscendError, Reason
 
 
 def read_text(path: str) -> str:
@@ -27,6 +27,14 @@ def list_folder(path: str) -> list[str]:
         return os.listdir(path)
     except OSError:
         return []
+
+
+def write_problem(path: str) -> str | None:
+    """Why the file cannot be replaced, as far as that shows without trying."""
+    for target in filter(os.path.exists, (os.path.dirname(path), path)):
+        if not os.access(target, os.W_OK):
+            return f"{target} is read-only, so {os.path.basename(path)} cannot follow the change. Make it writable"
+    return None
 
 
 def check_trusted(root: str, paths: list[str]) -> None:
@@ -51,5 +59,5 @@ def check_trusted(root: str, paths: list[str]) -> None:
 
 def _untrusted(path: str, problem: str, remedy: str) -> AscendError:
     return AscendError(
-        "permission", f"{path} {problem}, so no library is loaded from it. Check its content, then `{remedy}` it"
+        Reason.PERMISSION, f"{path} {problem}, so no library is loaded from it. Check its content, then `{remedy}` it"
     )

@@ -1,7 +1,4 @@
-"""Most of a module's run is Python starting and stopping. A module calls `quicken` before its other imports.
-
-plugin_utils/_node_action.py also runs this file's text on its own, so it imports the standard library alone.
-"""
+"""Most of a module's run is Python starting and stopping. A module calls `quicken` before its other imports."""
 
 from __future__ import annotations
 

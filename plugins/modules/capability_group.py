@@ -117,7 +117,7 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._apply.groups import apply_group, parse_group
-from ..module_utils._arguments import NODE, OVERRIDE, Request, run
+from ..module_utils._arguments import NODE, Request, policy_options, run
 
 
 def main() -> None:
@@ -129,7 +129,9 @@ def main() -> None:
         "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
     }
     module = AnsibleModule(
-        {**options, **NODE, **OVERRIDE}, required_if=[("state", "present", ["ai_cores"])], supports_check_mode=True
+        {**options, **NODE, **policy_options("override")},
+        required_if=[("state", "present", ["ai_cores"])],
+        supports_check_mode=True,
     )
     params = module.params
 

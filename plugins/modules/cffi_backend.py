@@ -69,7 +69,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._arguments import ROOT, Request, run
 from ..module_utils._cffi import provision
-from ..module_utils._errors import AscendError
+from ..module_utils._errors import AscendError, Reason
 
 
 def main() -> None:
@@ -88,7 +88,7 @@ def main() -> None:
         if not provision.find_backend(request.root):
             provision.check_destination(request.root)
             if not module.params["wheel"]:
-                raise AscendError("cffi_missing", "This Python has no cffi, and no wheel was given")
+                raise AscendError(Reason.CFFI_MISSING, "This Python has no cffi, and no wheel was given")
             if not request.check_mode:
                 provision.install(request.root, module.params["wheel"])
             result["changed"] = True

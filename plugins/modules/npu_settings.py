@@ -87,13 +87,13 @@ rolled_back:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._apply.settings import apply_settings
-from ..module_utils._arguments import NODE, OVERRIDE, run
+from ..module_utils._arguments import NODE, policy_options, run
 
 
 def main() -> None:
     options = {"vnpu_recover": {"type": "bool"}, "device_share": {"type": "bool"}, "chips": {"type": "raw"}}
     module = AnsibleModule(
-        {**options, **NODE, **OVERRIDE},
+        {**options, **NODE, **policy_options("override")},
         required_one_of=[("vnpu_recover", "device_share")],
         required_by={"chips": "device_share"},
         supports_check_mode=True,

@@ -147,7 +147,7 @@ from ..module_utils._startup import quicken
 quicken()
 
 from ..module_utils._apply.converge import NOTHING_PLANNED, converge
-from ..module_utils._arguments import NODE, OVERRIDE, PERSIST, Request, run
+from ..module_utils._arguments import NODE, Request, policy_options, run
 from ..module_utils._planning.piece import parse_piece, plan_piece
 
 
@@ -160,7 +160,7 @@ def main() -> None:
         "count": {"type": "int", "default": 1},
         "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
     }
-    module = AnsibleModule({**options, **NODE, **PERSIST, **OVERRIDE}, supports_check_mode=True)
+    module = AnsibleModule({**options, **NODE, **policy_options("persist", "override")}, supports_check_mode=True)
     params = module.params
 
     def work(request: Request, result: dict[str, Any]) -> None:
@@ -169,7 +169,7 @@ def main() -> None:
         piece = parse_piece(
             params["chip"], params["template"], params["id"], params["vgroup"], params["count"], present
         )
-        converge(request, result, lambda node: plan_piece(node, piece), params["persist"], "disruptive")
+        converge(request, result, lambda node: plan_piece(node, piece))
 
     run(module, work)
 

@@ -145,27 +145,32 @@ from ..module_utils._startup import quicken
 quicken()
 
 from ..module_utils._apply.converge import NOTHING_PLANNED, converge
-from ..module_utils._arguments import NODE, OVERRIDE, PERSIST, Request, run
+from ..module_utils._arguments import NODE, Request, run
 from ..module_utils._errors import AscendError
 from ..module_utils._planning.layout import parse_layout
-from ..module_utils._planning.model import IMPACTS
+from ..module_utils._planning.permit import parse_permits, plan_permits
 from ..module_utils._planning.planner import plan_layout
+from ..module_utils._planning.policy import POLICY_OPTIONS
 
 
 def main() -> None:
-    options = {
-        "layout": {"type": "raw", "required": True},
-        "layouts": {"type": "dict"},
-        "max_impact": {"type": "str", "choices": list(IMPACTS), "default": "disruptive"},
-    }
-    module = AnsibleModule({**options, **NODE, **PERSIST, **OVERRIDE}, supports_check_mode=True)
-    params = module.params
+    options = {"layout": {"type": "raw"}, "layouts": {"type": "dict"}, "plan": {"type": "list", "elements": "dict"}}
+    module = AnsibleModule(
+        {**options, **NODE, **POLICY_OPTIONS},
+        required_one_of=[("layout", "plan")],
+        mutually_exclusive=[("layout", "plan")],
+        supports_check_mode=True,
+    )
 
     def work(request: Request, result: dict[str, Any]) -> None:
         result.update(NOTHING_PLANNED)
-        rules = parse_layout(params["layout"])
+        if module.params["plan"] is not None:
+            permits = parse_permits(module.params["plan"])
+            converge(request, result, lambda node: plan_permits(node, permits))
+            return
+        rules = parse_layout(module.params["layout"])
         try:
-            converge(request, result, lambda node: plan_layout(node, rules), params["persist"], params["max_impact"])
+            converge(request, result, lambda node: plan_layout(node, rules))
         except AscendError as error:
             if rules:
                 raise

@@ -4,10 +4,10 @@ import itertools
 import json
 from pathlib import Path
 
-from ansible_collections.npufleet.ascend.plugins.module_utils._node.survey import empty_facts
 from ansible_collections.npufleet.ascend.plugins.module_utils._planning.layout import parse_layout
 from ansible_collections.npufleet.ascend.plugins.module_utils._planning.model import Node
 from ansible_collections.npufleet.ascend.plugins.module_utils._planning.planner import plan_layout
+from ansible_collections.npufleet.ascend.plugins.module_utils._planning.shapes import empty_facts
 
 MODELS = json.loads((Path(__file__).parent.parent / "data/templates.json").read_text())
 
@@ -46,8 +46,16 @@ def node_with(model, vnpus=(), board_id=None, driver_version="26.0.rc1"):
         "ai_cores": data["totals"]["aicore"] or 32,
         "partitionable": True,
         "errors": [],
+        "holders": [],
         "vnpus": [
-            {"id": 100 + slot, "template": name, "vgroup": vgroup, "ai_cores": cores(model, name), "in_use": in_use}
+            {
+                "id": 100 + slot,
+                "template": name,
+                "vgroup": vgroup,
+                "ai_cores": cores(model, name),
+                "in_use": in_use,
+                "dynamic": False,
+            }
             for slot, (name, vgroup, in_use) in enumerate(vnpus)
         ],
     }

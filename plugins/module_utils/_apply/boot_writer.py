@@ -7,12 +7,15 @@ import fcntl
 import os
 from typing import Collection, Iterator
 
-from .._errors import AscendError
+from .._dcmi.codes import DriverError
+from .._errors import AscendError, Reason
 from .._node.boot_file import BootFile, boot_path, read_boot_file
 from .._node.survey import Survey
 from .._planning.boot_text import BootText, command
 from .._planning.model import Plan, Vnpu
+from .._planning.policy import Policy
 from .lock import locked
+from .saved_file import SavedFile, replace_file
 
 _VENDOR_LOCK = "run/vnpu_cfg_lock/vnpu_cfg_lock_flag"
 _VENDOR_WAIT_SECONDS = 6
@@ -24,12 +27,12 @@ def _editing(root: str) -> Iterator[tuple[BootFile, BootText]]:
         with locked(os.path.join(root, _VENDOR_LOCK), fcntl.lockf, _VENDOR_WAIT_SECONDS):
             current = read_boot_file(root)
             if current.text is None:
-                raise AscendError("boot_file", str(current.problem))
+                raise AscendError(Reason.BOOT_FILE, str(current.problem))
             yield current, current.text
     except BlockingIOError:
-        raise AscendError("boot_file", f"Another process keeps /{_VENDOR_LOCK} locked; run again") from None
+        raise AscendError(Reason.BOOT_FILE, f"Another process keeps /{_VENDOR_LOCK} locked; run again") from None
     except OSError as error:
-        raise AscendError("boot_file", f"{boot_path(root)} cannot be written: {error}") from None
+        raise AscendError(Reason.BOOT_FILE, f"{boot_path(root)} cannot be written: {error}") from None
 
 
 def _write(root: str, current: BootFile, content: bytes | None) -> None:
@@ -39,23 +42,7 @@ def _write(root: str, current: BootFile, content: bytes | None) -> None:
     if content is None:
         os.unlink(path)
         return
-    draft = f"{path}.npufleet"
-    try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW, 0o600), "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fchown(file.fileno(), os.geteuid(), os.getegid())
-            os.fsync(file.fileno())
-        os.replace(draft, path)
-    except OSError:
-        with contextlib.suppress(OSError):
-            os.unlink(draft)
-        raise
-    folder = os.open(os.path.dirname(path), os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
+    replace_file(path, content, 0o600)
     if current.from_backup:
         os.unlink(f"{path}.bak")
 
@@ -67,7 +54,7 @@ def rescue_backup(root: str) -> None:
             _write(root, edit[0], edit[0].content)
 
 
-def tidy(root: str) -> None:
+def _tidy(root: str) -> None:
     """Put the file in the driver's own form, since some others make its create and destroy calls fail."""
     text = read_boot_file(root).text
     if text and not text.well_formed:
@@ -75,7 +62,7 @@ def tidy(root: str) -> None:
             _write(root, current, text.render().encode())
 
 
-def save(survey: Survey, plan: Plan) -> None:
+def _save(survey: Survey, plan: Plan) -> None:
     """Make the lines that the plan owns those of the live vNPUs, and keep all others."""
     ours = {}
     for each in plan.chips:
@@ -92,7 +79,7 @@ def save(survey: Survey, plan: Plan) -> None:
             _write(survey.root, current, mended.render().encode())
 
 
-def put_back(root: str, before: BootFile, ids: Collection[int]) -> None:
+def _put_back(root: str, before: BootFile, ids: Collection[int]) -> None:
     """Give these vNPU ids the lines that they had before, and the file its very bytes if nothing else differs."""
     now = read_boot_file(root)
     if before.text is None or (now.content, now.from_backup) == (before.content, before.from_backup):
@@ -102,3 +89,45 @@ def put_back(root: str, before: BootFile, ids: Collection[int]) -> None:
         commands.update({line: typed for line, typed in before.text.commands.items() if line.id in ids})
         restored = before.text._replace(commands=commands)
         _write(root, current, before.content if restored == before.text else restored.render().encode())
+
+
+def _driver_has_recovery(survey: Survey) -> bool:
+    """Not for check mode: the getter creates a missing boot file."""
+    try:
+        survey.driver.number("get_vnpu_config_recover_mode", ())
+    except DriverError as error:
+        if error.code is None and not error.unsupported:
+            raise
+        return survey.expects_recovery and not error.unsupported
+    return True
+
+
+class SavedBootFile(SavedFile):
+    def __init__(self, survey: Survey, policy: Policy) -> None:
+        super().__init__(survey, policy)
+        self._before = survey.boot_file
+        self._kept_in_step = False
+
+    def prepare(self) -> None:
+        # Even without persist: the driver would replace the backup with an empty file.
+        rescue_backup(self.survey.root)
+        if self.policy.persist:
+            _tidy(self.survey.root)
+            self._kept_in_step = _driver_has_recovery(self.survey)
+
+    def write(self, plan: Plan) -> None:
+        if self._kept_in_step:
+            _save(self.survey, plan)
+        self.survey.boot_file = read_boot_file(self.survey.root)
+
+    def put_back(self, restored: Collection[int]) -> None:
+        try:
+            _put_back(self.survey.root, self._before, restored)
+        except AscendError as error:
+            problem = f"the boot file has other lines for vNPU {sorted(restored)} than before ({error})"
+            raise AscendError(error.reason, problem) from None
+        finally:
+            self.survey.boot_file = read_boot_file(self.survey.root)
+
+    def changed(self) -> bool:
+        return read_boot_file(self.survey.root) != self._before

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import contextlib
-from typing import Any, Callable, Collection, Iterable, Tuple
+from typing import Any, Callable, Collection, Iterable, Sequence, Tuple
 
 from .._dcmi.codes import CHIP_BUSY, INVALID_PARAMETER, DriverError
-from .._errors import AscendError
-from .._node.boot_file import read_boot_file
+from .._errors import AscendError, Reason
+from .._node.chip import ChipReading
 from .._node.holders import vnpu_is_dynamic
-from .._node.survey import ChipReading, Survey
+from .._node.survey import Survey
+from .._planning.busy import blocking, in_use
 from .._planning.model import ChipPlan, Plan, Vnpu
-from .boot_writer import put_back, rescue_backup
-from .guards import blocking, in_use
+from .boot_writer import rescue_backup
+from .saved_file import SavedFile
 
 Identity = Tuple[int, str, Any]  # id, template and, on a 310P, vGroup
 
@@ -22,7 +23,7 @@ class Stuck(AscendError):
 
 
 def _identities(chip: ChipReading, vnpus: Iterable[Any] | None) -> set[Identity]:
-    return {(vnpu.id, vnpu.template, vnpu.vgroup if chip.family == "310P" else None) for vnpu in vnpus or ()}
+    return {(vnpu.id, vnpu.template, vnpu.vgroup if chip.traits.vgroups else None) for vnpu in vnpus or ()}
 
 
 def _listed(identities: Iterable[tuple[Any, ...]]) -> str:
@@ -39,10 +40,12 @@ class _Journal:
 
 
 class Change:
-    def __init__(self, survey: Survey, override: Collection[str], warnings: list[str]) -> None:
+    def __init__(
+        self, survey: Survey, files: Sequence[SavedFile], override: Collection[Reason], warnings: list[str]
+    ) -> None:
         self._survey, self._driver = survey, survey.driver
         self._override, self._warnings = override, warnings
-        self._boot_file = survey.boot_file
+        self.files = files
         self._journals: list[_Journal] = []
         self._accepted: dict[str, str] = {}  # a template, to the other name under which the driver took it
 
@@ -65,7 +68,7 @@ class Change:
             chip.read_vnpus(self._driver)
         if _identities(chip, chip.vnpus) != _identities(chip, plan.chip.vnpus):
             raise AscendError(
-                "other_manager",
+                Reason.OTHER_MANAGER,
                 f"Something else changed the vNPUs of {plan.chip} during this run. Stop it, and run again",
             )
         journal = _Journal(chip, plan.chip.vnpus or ())
@@ -78,13 +81,13 @@ class Change:
         expected = {(vnpu.id, vnpu.template) for vnpu in plan.after}
         if found != expected:
             raise AscendError(
-                "driver_error",
+                Reason.DRIVER_ERROR,
                 f"The driver reported success, but {plan.chip} reads back as {_listed(found)}, not {_listed(expected)}",
             )
         for vnpu in plan.created:
             if vnpu.vgroup is not None and live[vnpu.id].vgroup not in (vnpu.vgroup, None):
                 raise AscendError(
-                    "driver_error",
+                    Reason.DRIVER_ERROR,
                     f"The driver put {vnpu} on {plan.chip} in vGroup {live[vnpu.id].vgroup}, not {vnpu.vgroup}",
                 )
         return plan
@@ -92,8 +95,8 @@ class Change:
     def _require_idle(self, chip: ChipReading, vnpu_id: int | None) -> None:
         self._survey.look_again([chip], vnpu_id)
         if vnpu_id is not None and vnpu_is_dynamic(self._survey.root, chip.holders, vnpu_id):
-            raise AscendError("other_manager", f"vNPU {vnpu_id} now belongs to the vendor's container runtime")
-        holders = blocking(chip, [] if vnpu_id is None else [vnpu_id], self._override)
+            raise AscendError(Reason.OTHER_MANAGER, f"vNPU {vnpu_id} now belongs to the vendor's container runtime")
+        holders = blocking(chip.holders, [] if vnpu_id is None else [vnpu_id], self._override)
         if holders:
             raise in_use(holders)
 
@@ -120,7 +123,7 @@ class Change:
         journal.creates.add((vnpu.id, vnpu.template))
 
         def create() -> None:
-            vgroup = vnpu.vgroup if chip.family == "310P" else None
+            vgroup = vnpu.vgroup if chip.traits.vgroups else None
             used = self._driver.create_vnpu(chip.address, vnpu.template, vnpu.id, vgroup)
             journal.creates.add((used or vnpu.id, vnpu.template))
 
@@ -132,7 +135,7 @@ class Change:
                 raise self._busy(chip, [], error) from None
             if error.unsupported:
                 hint = "The driver is too old to split this chip; an A3 needs 26.0.RC1 or later"
-                raise AscendError("unsupported", f"{error}. {hint}") from None
+                raise AscendError(Reason.UNSUPPORTED, f"{error}. {hint}") from None
             raise
 
     def _create_by_either_name(self, journal: _Journal, plan: ChipPlan, vnpu: Vnpu) -> Vnpu:
@@ -158,15 +161,15 @@ class Change:
             with contextlib.suppress(AscendError):
                 rescue_backup(self._survey.root)
             if error.timed_out:
-                raise Stuck("timeout", message) from None
+                raise Stuck(Reason.TIMEOUT, message) from None
             if error.code is None or not took_effect(chip.read_vnpus(self._driver)):
                 raise DriverError(message, error.code, error.reason) from None
             self._warnings.append(f"{message}; it took effect all the same")
 
     def _busy(self, chip: ChipReading, destroyed: list[int], error: DriverError) -> AscendError:
-        holders = blocking(chip, destroyed, ())
+        holders = blocking(chip.holders, destroyed, ())
         return AscendError(
-            "in_use", f"{error}. {in_use(holders) if holders else 'The chip is in use'}", holders=holders
+            Reason.IN_USE, f"{error}. {in_use(holders) if holders else 'The chip is in use'}", holders=holders
         )
 
     def undo(self) -> list[str]:
@@ -191,11 +194,11 @@ class Change:
                 problems.append(
                     f"chip {chip.address.phy_id} {' and '.join(parts)} ({'; '.join(causes) or 'no error given'})"
                 )
-        try:
-            put_back(self._survey.root, self._boot_file, restored)
-        except AscendError as error:
-            problems.append(f"the boot file has other lines for vNPU {sorted(restored)} than before ({error})")
-        self._survey.boot_file = read_boot_file(self._survey.root)
+        for file in self.files:
+            try:
+                file.put_back(restored)
+            except AscendError as error:
+                problems.append(str(error))
         return problems
 
     def _undo_chip(self, journal: _Journal) -> list[str]:

@@ -6,12 +6,14 @@ from typing import Any
 
 from .._arguments import Request
 from .._dcmi.groups import AI_CORES, GROUP_BOARDS, REMAINDER, Group, create_group, delete_group, read_groups
-from .._errors import AscendError
-from .._node.survey import ChipReading, Survey
+from .._errors import AscendError, Reason
+from .._node.chip import ChipReading
+from .._node.survey import Survey
 from .._planning.model import Node
+from .._planning.refusals import with_cause
 from .._planning.selection import find_chip, unavailable
 from .._planning.values import integer, invalid
-from .guards import require_idle, with_cause
+from .guards import require_idle
 from .lock import locked_survey
 from .switches import Switch, describe, set_all
 
@@ -42,7 +44,7 @@ def _check_fit(phy_id: int, before: Group | None, wanted: Group, others: dict[in
     held = before.ai_cores if before and before.ai_cores != REMAINDER else 0
     if held < wanted.ai_cores != REMAINDER and taken + wanted.ai_cores > AI_CORES:
         raise AscendError(
-            "does_not_fit",
+            Reason.DOES_NOT_FIT,
             f"Chip {phy_id} has {AI_CORES} AI cores and its other groups take {taken}, so {wanted.ai_cores} more do "
             "not fit. Shrink or remove one first; a `remainder` group may count with the cores that it has now",
         )
@@ -52,9 +54,9 @@ def _find_chip(survey: Survey, phy_id: int) -> ChipReading:
     node = Node.from_facts(survey.facts())
     chip = find_chip(node, phy_id)
     if chip.partitionable is None:
-        raise with_cause(survey, node, unavailable(chip))
-    if chip.family != "310P" or chip.board_id not in GROUP_BOARDS:
-        raise AscendError("unsupported", f"{chip} has no capability groups; only single-chip 310P cards have them")
+        raise with_cause(node, unavailable(chip))
+    if not chip.traits.capability_groups or chip.board_id not in GROUP_BOARDS:
+        raise AscendError(Reason.UNSUPPORTED, f"{chip} has no capability groups; only single-chip 310P cards have them")
     return survey.chips[phy_id]
 
 
@@ -89,7 +91,7 @@ def apply_group(request: Request, result: dict[str, Any], phy_id: int, group_id:
             return
         if wanted:
             _check_fit(phy_id, switch.before, wanted, others)
-        if "in_use" not in request.override:
+        if Reason.IN_USE not in request.policy.override:
             require_idle(survey, [chip], lambda: chip.holders)
         if wanted and chip.vnpus:
             result["warnings"].append(f"Chip {phy_id} has vNPUs, and the vendor advises against groups beside them")

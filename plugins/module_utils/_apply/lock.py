@@ -10,9 +10,10 @@ from typing import Any, Callable, Iterator
 
 from .._arguments import Request
 from .._dcmi.library import driver_folder
-from .._errors import AscendError
+from .._errors import AscendError, Reason
+from .._node.opening import has_hardware, open_driver
 from .._node.processes import Agents, find_agents
-from .._node.survey import Survey, has_hardware, open_driver
+from .._node.survey import Survey
 
 # Not the vendor's lock file: libdcmi would release our hold on that one.
 _NODE_LOCK = "run/npufleet-ascend.lock"
@@ -46,7 +47,7 @@ def _after_boot_replay(request: Request) -> Agents:
             return agents
         if time.monotonic() > deadline:
             raise AscendError(
-                "timeout",
+                Reason.TIMEOUT,
                 f"The driver is still restoring vNPUs after boot (pid {agents.replay_pids[0]}). "
                 "See /var/log/device_boot_init.log, and run again when it has finished",
             )
@@ -63,12 +64,14 @@ def locked_survey(request: Request) -> Iterator[Survey | None]:
                 stack.enter_context(locked(path, fcntl.flock, request.timeout))
         except BlockingIOError:
             raise AscendError(
-                "timeout",
+                Reason.TIMEOUT,
                 f"Another run has held {path} for {request.timeout:g} s. If none is under way, "
                 "an earlier call is stuck in the driver: see dmesg",
             ) from None
         except OSError as error:
-            raise AscendError("permission", f"{path}: {error.strerror}. This needs root: use become: true") from None
+            raise AscendError(
+                Reason.PERMISSION, f"{path}: {error.strerror}. This needs root: use become: true"
+            ) from None
         agents = _after_boot_replay(request)
         driver = stack.enter_context(open_driver(request.root, request.timeout))
         yield Survey(request.root, driver, agents) if driver else None

@@ -6,22 +6,22 @@ from typing import Any
 
 from .._arguments import Request
 from .._dcmi.codes import DriverError
-from .._errors import AscendError
+from .._errors import AscendError, Reason
 from .._node.boot_file import read_boot_file
 from .._node.survey import Survey
 from .._planning.boards import RESOURCES
 from .._planning.catalog import Board
-from .._planning.checks import check_managers
 from .._planning.chip_plan import plan_vnpus, splittable_board
 from .._planning.layout import Want
 from .._planning.model import Node, Plan
+from .._planning.refusals import with_cause
 from .._planning.selection import find_chip
 from .._planning.values import invalid
 from .boot_writer import rescue_backup
 from .change import Change
-from .guards import check_boot_file_writable, check_holders, check_may_change, with_cause
+from .converge import settled_review
 from .lock import locked_survey
-from .transaction import all_or_nothing
+from .transaction import all_or_nothing, begin
 
 
 def _observe(survey: Survey, change: Change, board: Board, plan: Plan) -> tuple[dict[str, Any], list[str]]:
@@ -31,7 +31,7 @@ def _observe(survey: Survey, change: Change, board: Board, plan: Plan) -> tuple[
     try:
         change.apply(plan)
     except AscendError as error:
-        if error.reason != "driver_error" or (isinstance(error, DriverError) and error.code is None):
+        if error.reason is not Reason.DRIVER_ERROR or (isinstance(error, DriverError) and error.code is None):
             raise
         return {"template": name, "created": False}, [f"{name} could not be made: {error}"] if expected else []
     live = (survey.chips[chip.phy_id].vnpus or [])[0]
@@ -58,24 +58,21 @@ def selftest(request: Request, result: dict[str, Any], phy_id: int) -> None:
             chip = find_chip(node, phy_id)
             board = splittable_board(chip)
         except AscendError as error:
-            raise with_cause(survey, node, error) from None
+            raise with_cause(node, error) from None
         if chip.vnpus:
             raise invalid(f"{chip} has vNPUs; the self-test needs a whole, idle chip")
         plans = [Plan((plan_vnpus(chip, [Want(name)], frozenset()),)) for name in sorted(board.costs)]
-        check_may_change(survey, node, plans[0])
-        if survey.boot_file.problem:
-            raise AscendError("boot_file", survey.boot_file.problem)
-        check_boot_file_writable(request.root)
-        check_managers(node, plans[0], ())
-        check_holders(survey, plans[0].chips, ())
+        refusal = settled_review(survey, lambda _node: plans[0], request.policy)[1].refusal
+        if refusal:
+            raise refusal
         result.update(model=chip.model, board_id=chip.board_id, driver_version=survey.driver_version)
         result.update(templates=[], differences=[])
         for plan in () if request.check_mode else plans:
-            change = Change(survey, (), result["warnings"])
+            change = begin(survey, request.policy, result["warnings"])
             with all_or_nothing(survey, change, result):
                 rescue_backup(request.root)
                 seen, differences = _observe(survey, change, board, plan)
                 if change.undo():
-                    raise AscendError("driver_error", f"The test's {seen['template']} could not be removed")
+                    raise AscendError(Reason.DRIVER_ERROR, f"The test's {seen['template']} could not be removed")
             result["templates"].append(seen)
             result["differences"] += differences

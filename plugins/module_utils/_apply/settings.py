@@ -6,14 +6,16 @@ from functools import partial
 from typing import Any
 
 from .._arguments import Request
-from .._errors import AscendError
-from .._node.boot_file import read_boot_file
-from .._node.survey import ChipReading, Survey
+from .._errors import AscendError, Reason
+from .._files import write_problem
+from .._node.boot_file import boot_path, read_boot_file
+from .._node.chip import ChipReading
+from .._node.survey import Survey
 from .._planning.model import Node
 from .._planning.selection import find_chip, lost_chips_error
 from .._planning.values import chip_ids
 from .boot_writer import rescue_backup
-from .guards import check_boot_file_writable, require_idle
+from .guards import require_idle
 from .lock import locked_survey
 from .switches import Switch, describe, set_all
 
@@ -21,22 +23,23 @@ from .switches import Switch, describe, set_all
 def _recover_switch(request: Request, survey: Survey, wanted: bool) -> Switch:
     text = survey.boot_file.text
     if not survey.expects_recovery:
-        raise AscendError("unsupported", "This driver has no recovery of vNPUs at boot for these chips")
+        raise AscendError(Reason.UNSUPPORTED, "This driver has no recovery of vNPUs at boot for these chips")
     for error in survey.mode_errors:
-        if error.reason == "permission":
+        if error.reason is Reason.PERMISSION:
             raise error
     if text is None:
-        raise AscendError("boot_file", str(survey.boot_file.problem))
+        raise AscendError(Reason.BOOT_FILE, str(survey.boot_file.problem))
     if text.recover and not wanted and text.commands:
         ids = ", ".join(str(vnpu_id) for vnpu_id in sorted({line.id for line in text.commands}))
         raise AscendError(
-            "boot_file",
+            Reason.BOOT_FILE,
             f"Turning recovery off erases the boot lines of vNPU {ids}. First make the chips whole, with `split: 1`",
         )
-    if text.recover != wanted:
-        check_boot_file_writable(request.root)
-    if wanted and not text.recover and survey.agents.managers and "other_manager" not in request.override:
-        raise AscendError("other_manager", f"{survey.agents.managers[0]['name']} runs here and needs recovery off")
+    problem = write_problem(boot_path(request.root))
+    if text.recover != wanted and problem:
+        raise AscendError(Reason.BOOT_FILE, problem)
+    if wanted and not text.recover and survey.agents.managers and Reason.OTHER_MANAGER not in request.policy.override:
+        raise AscendError(Reason.OTHER_MANAGER, f"{survey.agents.managers[0]['name']} runs here and needs recovery off")
 
     def read() -> bool | None:
         now = read_boot_file(request.root).text
@@ -83,7 +86,7 @@ def apply_settings(
         switches = [*shares.values(), *([] if recover is None else [_recover_switch(request, survey, recover)])]
         due = [switch for switch in switches if switch.before != switch.wanted]
         changing = [chip for chip, switch in shares.items() if switch in due]
-        if "in_use" not in request.override:
+        if Reason.IN_USE not in request.policy.override:
             require_idle(survey, changing, lambda: [holder for chip in changing for holder in chip.holders])
         if not request.check_mode:
             set_all(due, result)

@@ -6,7 +6,7 @@ import operator
 from typing import Any, Callable, NamedTuple, Sequence
 
 from .._dcmi.codes import CHIP_BUSY, DriverError
-from .._errors import AscendError
+from .._errors import AscendError, Reason
 
 
 class Switch(NamedTuple):
@@ -62,5 +62,5 @@ def set_all(switches: Sequence[Switch], result: dict[str, Any]) -> None:
             problems = ["no more calls were made"] if error.timed_out else _put_back(switches[:position])
             result.update(changed=bool(problems), rolled_back=not problems)
             outcome = f"was NOT put back: {'; '.join(problems)}" if problems else "was put back as it was"
-            reason = "in_use" if error.code == CHIP_BUSY else error.reason
+            reason = Reason.IN_USE if error.code == CHIP_BUSY else error.reason
             raise AscendError(reason, f"Setting {switch.name}: {error}. The node {outcome}") from None

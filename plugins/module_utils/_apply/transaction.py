@@ -1,4 +1,4 @@
-"""A change that happens wholly, boot file included, or is put back."""
+"""A change that happens wholly, saved files included, or is put back."""
 
 from __future__ import annotations
 
@@ -7,24 +7,16 @@ import os
 from typing import Any, Iterator
 
 from .._arguments import Request
-from .._dcmi.codes import DriverError
 from .._errors import AscendError
-from .._node.boot_file import read_boot_file
 from .._node.survey import Survey
-from .._planning.model import Plan
-from .boot_writer import rescue_backup, save, tidy
+from .._planning.model import Impact, Plan
+from .._planning.policy import Policy
+from .._planning.review import Review
+from .boot_writer import SavedBootFile
+from .cdi_writer import SavedCdiSpec
 from .change import Change, Stuck
 
-
-def driver_has_recovery(survey: Survey) -> bool:
-    """Not for check mode: the getter creates a missing boot file."""
-    try:
-        survey.driver.number("get_vnpu_config_recover_mode", ())
-    except DriverError as error:
-        if error.code is None and not error.unsupported:
-            raise
-        return survey.expects_recovery and not error.unsupported
-    return True
+_SAVED_FILES = (SavedBootFile, SavedCdiSpec)
 
 
 @contextlib.contextmanager
@@ -57,27 +49,26 @@ def all_or_nothing(survey: Survey, change: Change, result: dict[str, Any]) -> It
         ) from None
 
 
-def transact(request: Request, result: dict[str, Any], survey: Survey, plan: Plan, persist: bool) -> bool:
-    """Carry out a checked plan. Gives whether the driver restores vNPUs at boot."""
-    before = survey.boot_file
-    change = Change(survey, request.override, result["warnings"])
+def begin(survey: Survey, policy: Policy, warnings: list[str]) -> Change:
+    return Change(survey, [kind(survey, policy) for kind in _SAVED_FILES], policy.override, warnings)
+
+
+def transact(request: Request, result: dict[str, Any], survey: Survey, review: Review) -> None:
+    """Carry out a plan that has passed its review."""
+    change = begin(survey, request.policy, result["warnings"])
     with all_or_nothing(survey, change, result):
-        # Even without persist: the driver would replace the backup with an empty file.
-        rescue_backup(request.root)
-        if persist:
-            tidy(request.root)
-        has_recovery = persist and driver_has_recovery(survey)
-        plan = change.apply(plan)
-        if has_recovery:
-            save(survey, plan)
-    survey.boot_file = read_boot_file(request.root)
-    result.update(plan.as_result(), changed=plan.impact != "none" or survey.boot_file != before)
+        for file in change.files:
+            file.prepare()
+        plan = change.apply(review.plan)
+        for file in change.files:
+            file.write(plan)
+    changed = plan.impact is not Impact.NONE or any(file.changed() for file in change.files)
+    result.update(review._replace(plan=plan).as_result(), changed=changed)
     for each in plan.chips:
         # A vNPU that was destroyed under a holder has left that holder behind.
         chip = survey.chips[each.chip.phy_id]
         chip.holders = [holder for holder in chip.holders if all(v.id != holder["vnpu_id"] for v in each.destroyed)]
     result["warnings"] += _device_node_problems(request.root, plan)
-    return has_recovery
 
 
 def _device_node_problems(root: str, plan: Plan) -> Iterator[str]:

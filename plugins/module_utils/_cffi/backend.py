@@ -7,7 +7,7 @@ import os
 import sys
 from types import ModuleType
 
-from .._errors import AscendError
+from .._errors import AscendError, Reason
 from .._files import check_trusted
 
 PREPARED = "opt/npufleet/cffi"
@@ -32,7 +32,7 @@ def import_backend(root: str) -> ModuleType:
         return importlib.import_module("_cffi_backend")
     except ImportError as error:
         raise AscendError(
-            "cffi_missing",
+            Reason.CFFI_MISSING,
             f"{sys.executable} has no cffi ({error}). Run `ansible-playbook npufleet.ascend.prepare`, "
             "or install the system's python3-cffi package",
         ) from None

@@ -13,7 +13,7 @@ import zipfile
 import zlib
 from typing import Any, Iterator
 
-from .._errors import AscendError
+from .._errors import AscendError, Reason
 from .._files import check_trusted
 from .backend import PREPARED, import_backend, prepared_folder
 
@@ -31,7 +31,7 @@ def find_backend(root: str) -> str | None:
     try:
         return import_backend(root).__file__
     except AscendError as error:
-        if error.reason != "cffi_missing":
+        if error.reason is not Reason.CFFI_MISSING:
             raise
         return None
 
@@ -43,14 +43,14 @@ def _changing(root: str) -> Iterator[None]:
     except OSError as error:
         advice = ". This needs root: use become: true" if isinstance(error, PermissionError) else ""
         raise AscendError(
-            "permission", f"Cannot change {os.path.join(root, PREPARED)}: {error.strerror}{advice}"
+            Reason.PERMISSION, f"Cannot change {os.path.join(root, PREPARED)}: {error.strerror}{advice}"
         ) from None
 
 
 def check_destination(root: str) -> None:
     """Refuse a place that the modules would not load from."""
     if not os.path.isdir(root):
-        raise AscendError("permission", f"The root {root} is not a folder")
+        raise AscendError(Reason.PERMISSION, f"The root {root} is not a folder")
     path = os.path.join(root, PREPARED)
     while not os.path.exists(path):
         path = os.path.dirname(path)
@@ -68,7 +68,7 @@ def _unpack(wheel: str, folder: str) -> None:
             raise zipfile.BadZipFile(tried.stderr.strip().rpartition("\n")[2] or "loading it crashes Python")
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, FileNotFoundError) as error:
         raise AscendError(
-            "cffi_missing", f"The wheel is damaged, or is not for this node: {error}. Fetch it again"
+            Reason.CFFI_MISSING, f"The wheel is damaged, or is not for this node: {error}. Fetch it again"
         ) from None
     for top, _folders, names in os.walk(folder):
         for name in names:

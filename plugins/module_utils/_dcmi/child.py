@@ -15,6 +15,7 @@ import tempfile
 import time
 from typing import Any
 
+from .._errors import Reason
 from .codes import DriverCrash, DriverError
 from .library import Library
 
@@ -45,7 +46,9 @@ class Child:
         problem = self._receive("loading libdcmi.so")
         if problem:
             self.close()
-            raise DriverError(f"{library.path} cannot be loaded: {problem}. Reinstall the driver", reason="no_driver")
+            raise DriverError(
+                f"{library.path} cannot be loaded: {problem}. Reinstall the driver", reason=Reason.NO_DRIVER
+            )
 
     def call(self, function: str, arguments: list[int | bytearray] | None) -> int | None:
         """The return code, or None if the library lacks the function. Without arguments, only look it up."""
@@ -62,7 +65,7 @@ class Child:
             self.close()
             raise DriverError(
                 f"{doing} gave no answer in {self._timeout:g} s. Look for a stuck driver in dmesg, or raise timeout",
-                reason="timeout",
+                reason=Reason.TIMEOUT,
             )
         reply = os.read(self._replies, _MESSAGE_SIZE)
         if reply:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .._errors import AscendError
+from .._errors import AscendError, Reason
 
 INVALID_PARAMETER = -8001
 NOT_PERMITTED = -8002
@@ -33,7 +33,7 @@ NAMES = {
     -8023: "CONFIG_INFO_NOT_EXIST",
     -8255: "NOT_SUPPORT",
 }
-_REASONS = {NOT_PERMITTED: "permission", NOT_SUPPORTED: "unsupported"}
+_REASONS = {NOT_PERMITTED: Reason.PERMISSION, NOT_SUPPORTED: Reason.UNSUPPORTED}
 _HINTS = {
     NOT_PERMITTED: "this needs root (become: true) on bare metal. The driver also takes a host for a VM if "
     "dmidecode prints a word such as OpenStack",
@@ -46,7 +46,7 @@ _HINTS = {
 class DriverError(AscendError):
     """A call that gave no usable answer. `code` is None unless it returned one."""
 
-    def __init__(self, message: str, code: int | None = None, reason: str = "driver_error") -> None:
+    def __init__(self, message: str, code: int | None = None, reason: Reason = Reason.DRIVER_ERROR) -> None:
         super().__init__(reason, message)
         self.code = code
 
@@ -54,15 +54,15 @@ class DriverError(AscendError):
     def returned(cls, function: str, code: int) -> DriverError:
         name = f"DCMI_ERR_CODE_{NAMES[code]}" if code in NAMES else "an unnamed code"
         hint = f": {_HINTS[code]}" if code in _HINTS else ""
-        return cls(f"{function} returned {code} ({name}){hint}", code, _REASONS.get(code, "driver_error"))
+        return cls(f"{function} returned {code} ({name}){hint}", code, _REASONS.get(code, Reason.DRIVER_ERROR))
 
     @property
     def unsupported(self) -> bool:
-        return self.reason == "unsupported"
+        return self.reason is Reason.UNSUPPORTED
 
     @property
     def timed_out(self) -> bool:
-        return self.reason == "timeout"
+        return self.reason is Reason.TIMEOUT
 
 
 class DriverCrash(DriverError):

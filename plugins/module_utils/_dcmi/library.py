@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
-from .._errors import AscendError
+from .._errors import AscendError, Reason
 from .._files import check_trusted, list_folder, read_pairs
 
 # In link order. libdcmi has no rpath, so these are loaded first where the loader's cache lacks them.
@@ -40,4 +40,4 @@ def find_library(root: str) -> Library:
         folder = os.path.dirname(path)
         check_trusted(root, [path, *dependencies, *(os.path.join(folder, name) for name in list_folder(folder))])
         return Library(path, dependencies)
-    raise AscendError("no_driver", f"There is no libdcmi.so at {' or '.join(places)}. Install the Ascend driver")
+    raise AscendError(Reason.NO_DRIVER, f"There is no libdcmi.so at {' or '.join(places)}. Install the Ascend driver")

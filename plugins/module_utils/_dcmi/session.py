@@ -6,6 +6,7 @@ from collections import Counter
 from typing import Any
 
 from .._cffi.backend import import_backend
+from .._errors import Reason
 from .child import Child
 from .codes import DriverError
 from .library import find_library
@@ -88,7 +89,7 @@ class Session:
         function = self._symbol(name)
         suspects = [(function, *(each for each in arguments if isinstance(each, int))), chip or function]
         if any(self._strikes[each] >= _STRIKES for each in suspects):
-            raise DriverError(f"{function} was not called, after {_STRIKES} time-outs", reason="timeout")
+            raise DriverError(f"{function} was not called, after {_STRIKES} time-outs", reason=Reason.TIMEOUT)
         try:
             self._run(function, [*chip, *(each.memory if isinstance(each, Buffer) else each for each in arguments)])
         except DriverError as error:
@@ -123,7 +124,9 @@ class Session:
             try:
                 self._start()
             except DriverError as error:
-                self._given_up = DriverError(str(error), reason="timeout" if error.timed_out else "driver_error")
+                self._given_up = DriverError(
+                    str(error), reason=Reason.TIMEOUT if error.timed_out else Reason.DRIVER_ERROR
+                )
         if self._given_up:
             raise self._given_up
         self._send(function, arguments)
@@ -131,6 +134,6 @@ class Session:
     def _send(self, function: str, arguments: list[int | bytearray] | None) -> None:
         code = self._child.call(function, arguments) if function in _DECLARED else None
         if code is None:
-            raise DriverError(f"this driver has no {function}", reason="unsupported")
+            raise DriverError(f"this driver has no {function}", reason=Reason.UNSUPPORTED)
         if code:
             raise DriverError.returned(function, code)

@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 
 from .._dcmi.codes import DriverError
 from .._dcmi.driver import ALL_ONES, Address, Driver, known
+from .._node.chip import ChipReading
+from .._node.faults import attempt
 from .._node.hardware import pci_value
-from .._node.survey import ChipReading, Survey, attempt
+from .._node.survey import Survey
 from .._planning.fit import templates_that_fit
 from .._planning.model import Chip
 from .probe import Probe

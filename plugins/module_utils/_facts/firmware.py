@@ -8,8 +8,8 @@ from typing import Any, Dict, List, Sequence, Tuple
 
 from .._dcmi.driver import Address, Driver
 from .._errors import AscendError
+from .._node.faults import messages
 from .._node.hardware import pci_chips
-from .._node.survey import messages
 from .probe import Probe, meaningful
 
 Answers = Dict[int, Tuple[Dict[str, Any], List[str]]]  # facts and errors, by physical id

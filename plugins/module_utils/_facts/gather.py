@@ -6,10 +6,13 @@ import contextlib
 from typing import Any, Collection
 
 from .._dcmi.codes import DriverError
-from .._errors import AscendError
+from .._errors import AscendError, Reason
+from .._node.faults import as_fault, messages
+from .._node.opening import open_driver
 from .._node.processes import find_agents
-from .._node.survey import Survey, empty_facts, messages, open_driver
+from .._node.survey import Survey
 from .._planning.model import Node
+from .._planning.shapes import empty_facts
 from .details import chip_details, node_details, read_memory
 from .probe import Probe
 
@@ -32,7 +35,7 @@ def choose_subsets(given: list[str]) -> set[str]:
     return {name for name in SUBSETS if chosen & {name, "all"} and f"!{name}" not in names} | {"min"}
 
 
-def _driver_facts(root: str, timeout: float, subsets: Collection[str]) -> dict[str, Any]:
+def _driver_facts(root: str, timeout: float, subsets: Collection[str]) -> Any:
     with contextlib.ExitStack() as stack:
         readers = None
         if "firmware" in subsets:
@@ -44,7 +47,7 @@ def _driver_facts(root: str, timeout: float, subsets: Collection[str]) -> dict[s
             return empty_facts("no_hardware", [])
         survey = Survey(root, driver, find_agents(root))
         extra = node_details(survey)
-        facts = {**survey.facts(), **extra}
+        facts: Any = {**survey.facts(), **extra}
         chips = {chip["phy_id"]: chip for chip in facts["chips"]}
         memories = {}
         for chip in Node.from_facts(facts).chips:
@@ -59,11 +62,12 @@ def _driver_facts(root: str, timeout: float, subsets: Collection[str]) -> dict[s
         return facts
 
 
-def gather(root: str, timeout: float, subsets: Collection[str]) -> dict[str, Any]:
+def gather(root: str, timeout: float, subsets: Collection[str]) -> Any:
     try:
         facts = _driver_facts(root, timeout, subsets)
     except AscendError as error:
-        facts = empty_facts("no_driver" if error.reason == "no_driver" else "error", [f"{error.reason}: {error}"])
+        facts = empty_facts("no_driver" if error.reason is Reason.NO_DRIVER else "error", [f"{error.reason}: {error}"])
+        facts["faults"] = [as_fault("start", error)]
         if isinstance(error, DriverError) and error.code == _CATCH_ALL:
             facts["errors"][0] += f". {_LIKELY_CAUSES}"
     facts.setdefault("multi_die_policy", None)

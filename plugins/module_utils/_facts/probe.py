@@ -6,7 +6,7 @@ from typing import Any, Callable
 
 from .._dcmi.codes import DriverError
 from .._dcmi.driver import Address, Driver, known
-from .._node.survey import attempt
+from .._node.faults import attempt
 
 
 class Probe:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Collection
 
-from .._node import telemetry
-from .._node.survey import Survey, messages
+from .._node.faults import messages
+from .._node.survey import Survey
+from . import telemetry
 from .details import Memory
 from .probe import Probe
 

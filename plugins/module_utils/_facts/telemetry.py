@@ -7,8 +7,9 @@ from typing import Any
 
 from .._dcmi.codes import DriverError
 from .._dcmi.driver import Address, Driver, known
+from .._node.faults import attempt
 from .._node.holders import read_claims, read_sightings
-from .._node.survey import Survey, attempt
+from .._node.survey import Survey
 from .details import DDR_FAMILIES, Memory
 from .probe import Probe
 

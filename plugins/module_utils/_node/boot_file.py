@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 import os
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .._errors import AscendError
+from .._errors import AscendError, Reason
+from .._files import write_problem
 from .._planning.boot_text import BootText, parse
+from .restorer import restored_by
+
+if TYPE_CHECKING:
+    from .._planning.shapes import BootFileFacts, LineFacts
 
 _MAX_BYTES = 1 << 20
 
@@ -21,12 +26,18 @@ class BootFile(NamedTuple):
         """The lines that a reboot would replay."""
         return self.text.commands if self.text and self.text.replayed and not self.from_backup else {}
 
-    def as_facts(self) -> dict[str, Any]:
-        lines = sorted(self.text.commands, key=lambda line: line[:3]) if self.text else None
+    def as_facts(self, root: str) -> BootFileFacts:
+        lines = sorted(self.text.commands, key=lambda line: line[:3]) if self.text else []
+        listed: list[LineFacts] = [
+            {"phy_id": line.phy_id, "id": line.id, "template": line.template, "vgroup": line.vgroup} for line in lines
+        ]
         return {
             "problem": self.problem,
+            "write_problem": write_problem(boot_path(root)),
             "well_formed": bool(self.text and self.text.well_formed and not self.from_backup),
-            "lines": None if lines is None else [dict(line._asdict()) for line in lines],
+            "lines": listed if self.text else None,
+            "doubled_ids": [],
+            "restored_by": restored_by(root),
         }
 
 
@@ -39,11 +50,13 @@ def _read(path: str) -> bytes | None:
         return None
     status = os.lstat(path)
     if not os.path.isfile(path) or os.path.islink(path):
-        raise AscendError("boot_file", f"{path} is not a plain file, so the driver ignores it at boot. Make it one")
+        raise AscendError(
+            Reason.BOOT_FILE, f"{path} is not a plain file, so the driver ignores it at boot. Make it one"
+        )
     if status.st_uid not in (0, os.geteuid()) or status.st_gid not in (0, os.getegid()):
-        raise AscendError("boot_file", f"The driver ignores {path} at boot. Check it, then `chown root:root` it")
+        raise AscendError(Reason.BOOT_FILE, f"The driver ignores {path} at boot. Check it, then `chown root:root` it")
     if status.st_size > _MAX_BYTES:
-        raise AscendError("boot_file", f"{path} is larger than the limit of {_MAX_BYTES} bytes")
+        raise AscendError(Reason.BOOT_FILE, f"{path} is larger than the limit of {_MAX_BYTES} bytes")
     with open(path, "rb") as file:
         return file.read()
 

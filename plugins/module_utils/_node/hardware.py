@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from typing import Any
+from typing import TYPE_CHECKING
 
 from .._files import list_folder, read_text
-from .._planning.boards import PCI_FAMILIES
+from .._planning.families import PCI_FAMILIES, traits
+
+if TYPE_CHECKING:
+    from .._planning.shapes import ChipFacts, LostChips
 
 _HUAWEI = "0x19e5"
 _LICENSEES = {"0x20c6", "0x203f", "0x20e9"}
@@ -35,14 +38,12 @@ def pci_chips(root: str) -> list[tuple[str, str | None]]:
             and not (os.path.islink(f"{folder}/driver") and os.readlink(f"{folder}/driver").endswith("vfio-pci"))
         ):
             family = PCI_FAMILIES.get(device)
-            two = family == "310P" and pci_value(root, address, "subsystem_device") == _TWO_CHIPS
+            two = traits(family).twins and pci_value(root, address, "subsystem_device") == _TWO_CHIPS
             chips += [(address, family)] * (2 if two else 1)
     return chips
 
 
-def lost_chips(
-    root: str, on_bus: list[tuple[str, str | None]], listed: list[dict[str, Any]], at_least: int
-) -> dict[str, Any]:
+def lost_chips(root: str, on_bus: list[tuple[str, str | None]], listed: list[ChipFacts], at_least: int) -> LostChips:
     """What is known of the chips that the driver does not list. Ids and addresses are given only if complete."""
     count = max(at_least, len(on_bus) - len(listed), 0)
     missing = list(on_bus)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Any, Collection, NamedTuple, Sequence
+from typing import TYPE_CHECKING, Collection, NamedTuple, Sequence
 
 from .._dcmi.codes import DriverError
 from .._dcmi.driver import Address, Driver, LiveVnpu
@@ -11,12 +11,15 @@ from .._files import list_folder, read_text
 from .containers import find_containers
 from .processes import describe, runtime_request
 
+if TYPE_CHECKING:
+    from .._planning.shapes import Holder, Sign
+
 _FIRST_HOST_NAMESPACE = 128  # the host and privileged containers, which list every chip and prove nothing
 
 
 class Sighting(NamedTuple):
     device: int  # a physical id, or a vNPU's id
-    sign: str
+    sign: Sign
     pid: int
     pids: Collection[int]  # the processes that it ties to the device
 
@@ -58,10 +61,10 @@ def listed_processes(driver: Driver, chip: Address) -> dict[int, int]:
 
 def chip_holders(
     root: str, phy_id: int, vnpus: Sequence[LiveVnpu], pids: Collection[int], sightings: Sequence[Sighting]
-) -> list[dict[str, Any]]:
+) -> list[Holder]:
     """One entry for each process and device. `vnpu_id` is None for a process that no vNPU is known to have."""
     ids = {vnpu.id for vnpu in vnpus}
-    signs: dict[tuple[int | None, int | None], list[str]] = {}
+    signs: dict[tuple[int | None, int | None], list[Sign]] = {}
     tied: set[int] = set()
     for seen in sightings:
         if seen.device in ids:
@@ -73,14 +76,22 @@ def chip_holders(
     for vnpu in (vnpu for vnpu in vnpus if vnpu.flagged):
         signs.setdefault(next((key for key in signs if key[0] == vnpu.id), (vnpu.id, None)), []).append("flag")
     flagged_by: dict[int | None, str | None] = {vnpu.id: vnpu.container for vnpu in vnpus}
-    holders = []
+    holders: list[Holder] = []
     for (vnpu_id, holder), found in signs.items():
-        named: dict[str, Any] = describe(root, holder) if holder else {"pid": None, "command": None, "container": None}
-        named["container"] = named["container"] or flagged_by.get(vnpu_id)
-        holders.append({"phy_id": phy_id, "vnpu_id": vnpu_id, **named, "signs": sorted(set(found))})
+        command, container = describe(root, holder) if holder else (None, None)
+        holders.append(
+            {
+                "phy_id": phy_id,
+                "vnpu_id": vnpu_id,
+                "pid": holder or None,
+                "command": command,
+                "container": container or flagged_by.get(vnpu_id),
+                "signs": sorted(set(found)),
+            }
+        )
     return holders
 
 
-def vnpu_is_dynamic(root: str, holders: Sequence[dict[str, Any]], vnpu_id: int) -> bool:
+def vnpu_is_dynamic(root: str, holders: Sequence[Holder], vnpu_id: int) -> bool:
     """Whether the vendor's container runtime made the vNPU. No vNPU carries an owner; only its holder tells."""
     return any(each["vnpu_id"] == vnpu_id and each["pid"] and runtime_request(root, each["pid"]) for each in holders)

@@ -4,18 +4,7 @@ from __future__ import annotations
 
 import re
 
-from .._planning.boards import PCI_FAMILIES
-
-# A bare 910B is a first-generation chip; the second generation has a digit after the B.
-_FAMILIES = (
-    (r"310P.*", "310P"),
-    (r"310B.*", "310B"),
-    (r"310|MiniD", "310"),
-    (r"910B\d.*", "910B"),
-    (r"910_93.*", "A3"),
-    (r"950.*|910_95.*", "950"),
-    (r"910(Pro|Premium)?[AB]", "910"),
-)
+from .._planning.families import FAMILIES, PCI_FAMILIES
 
 
 def model_name(name: str, npu_name: str) -> str:
@@ -29,5 +18,5 @@ def model_name(name: str, npu_name: str) -> str:
 
 
 def family_name(pci_device: int | None, model: str | None) -> str | None:
-    by_name = (family for pattern, family in _FAMILIES if re.fullmatch(pattern, model or ""))
+    by_name = (each.name for each in FAMILIES.values() if re.fullmatch(each.models, model or ""))
     return PCI_FAMILIES.get(pci_device or 0) or next(by_name, None)

@@ -5,9 +5,12 @@ from __future__ import annotations
 import os
 import re
 from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from .._files import list_folder, read_text
+
+if TYPE_CHECKING:
+    from .._planning.shapes import Manager
 
 _INTERPRETER = re.compile(r"(ba|da)?sh|python[0-9.]*")
 _REPLAY_SCRIPTS = ("vnpu_config_recover.sh", "device_boot_init.sh")
@@ -15,7 +18,7 @@ _GO_FALSE = ("0", "f", "F", "false", "FALSE", "False")
 
 
 class Agents(NamedTuple):
-    managers: list[dict[str, Any]]
+    managers: list[Manager]
     device_plugin_running: bool
     replay_pids: list[int]
 
@@ -38,7 +41,8 @@ def _go_flags(argv: list[str]) -> dict[str, str]:
 
 
 def find_agents(root: str) -> Agents:
-    managers, plugin, replays = [], False, []
+    managers: list[Manager] = []
+    plugin, replays = False, []
     for pid in list_pids(root):
         command = read_text(f"{root}/proc/{pid}/cmdline")
         if "device-plugin" not in command and ".sh" not in command:
@@ -57,16 +61,13 @@ def find_agents(root: str) -> Agents:
     return Agents(managers, plugin, replays)
 
 
-def describe(root: str, pid: int) -> dict[str, Any]:
-    """The command ends before its first option, since options can hold secrets."""
+def describe(root: str, pid: int) -> tuple[str | None, str | None]:
+    """A process's command and container. The command ends before its first option, since options can hold secrets."""
     argv = read_text(f"{root}/proc/{pid}/cmdline").split("\0")
     command = " ".join(takewhile(lambda word: not word.startswith("-"), " ".join(argv).split()[:3]))
     container = re.findall(r"[0-9a-f]{64}", read_text(f"{root}/proc/{pid}/cgroup"))
-    return {
-        "pid": pid,
-        "command": command[:120] or read_text(f"{root}/proc/{pid}/comm").strip() or None,
-        "container": container[-1][:12] if container else None,
-    }
+    name = command[:120] or read_text(f"{root}/proc/{pid}/comm").strip() or None
+    return name, container[-1][:12] if container else None
 
 
 def runtime_request(root: str, pid: int) -> str | None:

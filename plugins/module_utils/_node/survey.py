@@ -2,115 +2,32 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
-from typing import Any, Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Sequence
 
 from .._dcmi.codes import DriverError
-from .._dcmi.driver import Address, Driver, LiveVnpu
+from .._dcmi.driver import Driver, LiveVnpu
 from .._dcmi.library import installed_version
-from .._errors import AscendError
-from .._planning.catalog import SPLITTABLE_FAMILIES, find_board, kubernetes_resource, vnpu_ids
+from .._planning.catalog import find_board, kubernetes_resource
+from .._planning.cdi_review import cdi_name
 from .._planning.model import BootLine
 from .boot_file import read_boot_file
+from .cdi_spec import cdi_facts
+from .chip import ChipReading
+from .device_nodes import device_access
+from .faults import as_fault, attempt, messages
 from .hardware import lost_chips, pci_chips
 from .holders import chip_holders, listed_processes, read_claims, read_sightings, vnpu_is_dynamic
-from .identity import family_name, model_name
+from .opening import has_hardware
 from .processes import Agents
 
-# The open driver has recovery for these, SoC boards aside. On others, only lines in the boot file show that it has.
-_RECOVERING_FAMILIES = ("310P", "910", "910B")
+if TYPE_CHECKING:
+    from typing import Literal
 
+    from .._planning.shapes import ChipFacts, Facts, Fault, VnpuFacts
 
-def attempt(errors: list[DriverError], read: Callable[..., Any], *arguments: Any) -> Any:
-    """The value read, or None: with an entry in `errors` unless the chip simply does not have it."""
-    try:
-        return read(*arguments)
-    except DriverError as error:
-        if not error.unsupported:
-            errors.append(error)
-        return None
-
-
-def messages(errors: Sequence[AscendError]) -> list[str]:
-    return list(dict.fromkeys(map(str, errors)))
-
-
-def empty_facts(state: str, errors: list[str]) -> dict[str, Any]:
-    return {
-        "state": state,
-        "api": None,
-        "driver_version": None,
-        "errors": errors,
-        "vnpu_mode": None,
-        "vnpu_recover": None,
-        "boot_file": {"problem": None, "well_formed": None, "lines": None},
-        "other_managers": [],
-        "device_plugin_running": None,
-        "lost_chips": {"count": 0, "phy_ids": [], "pci_addresses": [], "families": []},
-        "chips": [],
-    }
-
-
-def has_hardware(root: str) -> bool:
-    if not os.path.isdir(root):
-        raise AscendError("no_driver", f"root is {root}, which is not a folder on this host")
-    # SoC boards, and 950s attached by UB, have no PCI function.
-    return os.path.exists(f"{root}/dev/davinci_manager") or bool(pci_chips(root))
-
-
-@contextlib.contextmanager
-def open_driver(root: str, timeout: float) -> Iterator[Driver | None]:
-    """The node's driver, or None on a host without Ascend hardware."""
-    manager = f"{root}/dev/davinci_manager"
-    try:
-        driver = Driver(root, timeout)
-    except AscendError as error:
-        refused = isinstance(error, DriverError) and error.code is not None
-        if (refused or error.reason in ("no_driver", "cffi_missing")) and not has_hardware(root):
-            driver = None
-        elif refused and not os.path.exists(manager):
-            raise AscendError("no_driver", f"The driver's kernel modules are not loaded: {error}") from None
-        elif refused and not os.access(manager, os.R_OK | os.W_OK):
-            raise AscendError("permission", f"{manager} cannot be opened; use become: true. {error}") from None
-        else:
-            raise
-    try:
-        yield driver
-    finally:
-        if driver:
-            driver.close()
-
-
-class ChipReading:
-    def __init__(self, driver: Driver, address: Address) -> None:
-        self.address = address
-        self.errors: list[DriverError] = []
-        self.info: dict[str, Any] = attempt(self.errors, driver.chip_info, address) or {}
-        pci: tuple[str | None, int | None] = attempt(self.errors, driver.pci, address) or (None, None)
-        self.pci_address, pci_device = pci
-        self.board_id: int | None = attempt(self.errors, driver.board_id, address)
-        self.model = model_name(self.info["name"], self.info["npu_name"]) if self.info else None
-        self.family = family_name(pci_device, self.model)
-        self.identified = not self.errors or (
-            self.model is not None and self.board_id is not None and bool(self.family)
-        )
-        self.ai_cores: int | None = self.info.get("ai_cores")
-        self.vnpus: list[LiveVnpu] | None = None
-        self.holders: list[dict[str, Any]] = []
-        known_errors = len(self.errors)
-        attempt(self.errors, self.read_vnpus, driver)
-        self.lists_vnpus = self.vnpus is not None or len(self.errors) > known_errors
-
-    def read_vnpus(self, driver: Driver, only: int | None = None) -> list[LiveVnpu]:
-        """With `only`, the details of the other known vNPUs are taken as they were."""
-        unchanged = [vnpu for vnpu in self.vnpus or () if only not in (None, vnpu.id)]
-        self.vnpus = None
-        cores, vnpus = driver.vnpus(self.address, unchanged)
-        if any(vnpu.id not in vnpu_ids(self.address.phy_id) for vnpu in vnpus):
-            raise DriverError(f"chip {self.address.phy_id} lists vNPU ids that belong to another chip")
-        self.ai_cores, self.vnpus = cores, vnpus
-        return vnpus
+UNFINISHED_MARK = "var/lib/npufleet/unfinished-rollout"
+_MODES: dict[int, Literal["container", "vm"]] = {0: "container", 1: "vm"}
 
 
 class Survey:
@@ -122,9 +39,12 @@ class Survey:
         self.errors += unlisted
         self._unlisted = len(unlisted)
         self.chips = {address.phy_id: ChipReading(driver, address) for address in addresses}
+        self._harmless: list[DriverError] = []
         # These two have other sources, so their failure is no fault of the node.
-        self.driver_version = attempt([], driver.string, "get_driver_version", ()) or installed_version(root)
-        self._counted: int = attempt([], driver.number, "get_all_device_count", ()) or 0
+        self.driver_version = attempt(self._harmless, driver.string, "get_driver_version", ()) or installed_version(
+            root
+        )
+        self._counted: int = attempt(self._harmless, driver.number, "get_all_device_count", ()) or 0
         self._on_bus = pci_chips(root)
         self.mode_errors: list[DriverError] = []
         self._mode = attempt(self.mode_errors, driver.number, "get_vdevice_mode", ())
@@ -149,27 +69,32 @@ class Survey:
 
     @property
     def expects_recovery(self) -> bool:
-        recovering = any(
-            chip.family in _RECOVERING_FAMILIES and (chip.pci_address or self._on_bus) for chip in self.chips.values()
-        )
+        recovering = any(chip.traits.recovery and (chip.pci_address or self._on_bus) for chip in self.chips.values())
+        # On other chips, only lines in the boot file show that the driver has recovery.
         return bool(self.has_recovery_calls and (recovering or self.boot_file.saved_lines()))
 
-    def vnpu_facts(self, chip: ChipReading) -> list[dict[str, Any]] | None:
+    def vnpu_facts(self, chip: ChipReading) -> list[VnpuFacts] | None:
         if chip.vnpus is None:
             return None
         saved = self.boot_file.saved_lines()
-        found = []
+        found: list[VnpuFacts] = []
         for vnpu in chip.vnpus:
-            line = BootLine(chip.address.phy_id, vnpu.id, vnpu.template, vnpu.vgroup if chip.family == "310P" else None)
+            line = BootLine(chip.address.phy_id, vnpu.id, vnpu.template, vnpu.vgroup if chip.traits.vgroups else None)
+            device = f"/dev/vdavinci{vnpu.id}"
+            access = device_access(self.root, device)
             found.append(
                 {
                     "id": vnpu.id,
                     "phy_id": chip.address.phy_id,
                     "template": vnpu.template,
                     "vgroup": vnpu.vgroup,
-                    "ai_cores": vnpu.resources[0],
+                    "ai_cores": vnpu.resources[0] or 0,
                     "memory_mb": vnpu.memory_mb,
-                    "device": f"/dev/vdavinci{vnpu.id}",
+                    "device": device,
+                    "device_owner": access.owner,
+                    "device_group": access.group,
+                    "device_mode": access.mode,
+                    "cdi_name": cdi_name(vnpu.id, vnpu.template),
                     "in_use": any(holder["vnpu_id"] == vnpu.id for holder in chip.holders),
                     "saved": line in saved if self.boot_file.text else None,
                     "dynamic": vnpu_is_dynamic(self.root, chip.holders, vnpu.id),
@@ -178,12 +103,15 @@ class Survey:
             )
         return found
 
-    def _chip_facts(self, chip: ChipReading, live: set[str]) -> dict[str, Any]:
+    def _chip_facts(self, chip: ChipReading, live: set[str]) -> ChipFacts:
         board = find_board(chip.family, chip.board_id, chip.ai_cores, self.driver_version, live)
         partitionable = bool(board and chip.lists_vnpus)
-        unread = not chip.identified or (chip.family in SPLITTABLE_FAMILIES and chip.vnpus is None and chip.lists_vnpus)
+        unread = not chip.identified or (chip.traits.splits and chip.vnpus is None and chip.lists_vnpus)
         return {
-            **chip.address._asdict(),
+            "phy_id": chip.address.phy_id,
+            "logic_id": chip.address.logic_id,
+            "card_id": chip.address.card_id,
+            "device_id": chip.address.device_id,
             "family": chip.family,
             "model": chip.model,
             "board_id": chip.board_id,
@@ -196,7 +124,13 @@ class Survey:
             "errors": messages(chip.errors),
         }
 
-    def facts(self) -> dict[str, Any]:
+    def _faults(self) -> list[Fault]:
+        faults = [as_fault("list", error) for error in self.errors]
+        faults += [as_fault("mode", error) for error in self.mode_errors]
+        faults += [as_fault("chip", error, phy_id) for phy_id, chip in self.chips.items() for error in chip.errors]
+        return faults + [as_fault("other", error) for error in self._harmless if error.timed_out]
+
+    def facts(self) -> Facts:
         live = {vnpu.template for vnpu in self._live()}
         chips = [self._chip_facts(chip, live) for chip in self.chips.values()]
         lost = lost_chips(self.root, self._on_bus, chips, max(self._unlisted, self._counted - len(chips)))
@@ -214,9 +148,13 @@ class Survey:
             "api": self.driver.api,
             "driver_version": self.driver_version,
             "errors": errors,
-            "vnpu_mode": {0: "container", 1: "vm"}.get(self._mode),
+            "faults": self._faults(),
+            "vnpu_mode": _MODES.get(self._mode),
             "vnpu_recover": text.recover if text and self.expects_recovery else None,
-            "boot_file": self.boot_file.as_facts(),
+            "has_recovery_calls": self.has_recovery_calls is not False,
+            "boot_file": self.boot_file.as_facts(self.root),
+            "cdi": cdi_facts(self.root, chips),
+            "unfinished_rollout": os.path.lexists(os.path.join(self.root, UNFINISHED_MARK)),
             "other_managers": self.agents.managers,
             "device_plugin_running": self.agents.device_plugin_running,
             "lost_chips": lost,

@@ -4,16 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-PCI_FAMILIES = {
-    0xD100: "310",
-    0xD105: "310B",
-    0xD500: "310P",
-    0xD801: "910",
-    0xD802: "910B",
-    0xD803: "A3",
-    0xD806: "950",
-}
-
 # The order of every cost and total below. A shorter tuple means that the other resources do not limit what fits.
 RESOURCES = ("AI cores", "AI CPUs", "VPC units", "VDEC units", "JPEGD units", "VENC units", "JPEGE units")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from .._errors import AscendError
+from .._errors import AscendError, Reason
 from .model import BootLine
 
 START, END = "[vnpu-config start]", "[vnpu-config end]"
@@ -37,7 +37,8 @@ def command(line: BootLine, card_id: int, device_id: int) -> str:
 
 def _refuse(problem: str) -> AscendError:
     return AscendError(
-        "boot_file", f"/etc/vnpu.cfg {problem}. It is left as it is: repair it, or remove it to have it written anew"
+        Reason.BOOT_FILE,
+        f"/etc/vnpu.cfg {problem}. It is left as it is: repair it, or remove it to have it written anew",
     )
 
 

@@ -5,10 +5,9 @@ from __future__ import annotations
 import re
 from typing import Collection, NamedTuple
 
-from .boards import BOARDS, KUBERNETES_SUFFIXES, PCI_FAMILIES
+from .boards import BOARDS, KUBERNETES_SUFFIXES
+from .families import traits
 
-FAMILIES = tuple(PCI_FAMILIES.values())
-SPLITTABLE_FAMILIES = {board["family"] for board in BOARDS.values()}
 TEMPLATE_NAMES = sorted({name for board in BOARDS.values() for name in (*board["templates"], *board.get("legacy", ()))})
 
 
@@ -60,9 +59,9 @@ def find_board(
 
 def kubernetes_resource(family: str | None, template: str | None = None) -> str | None:
     """The device plugin's resource name for a template, or for the whole chip."""
-    whole = "huawei.com/Ascend310P" if family == "310P" else "huawei.com/Ascend910"
-    if template is None:
-        return whole if family in SPLITTABLE_FAMILIES else None
+    whole = traits(family).kubernetes_resource
+    if template is None or whole is None:
+        return whole
     return f"{whole}-{KUBERNETES_SUFFIXES[template]}" if template in KUBERNETES_SUFFIXES else None
 
 

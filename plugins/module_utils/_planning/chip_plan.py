@@ -5,10 +5,11 @@ from __future__ import annotations
 from itertools import combinations, combinations_with_replacement
 from typing import Callable, Iterable, Iterator, Sequence
 
-from .._errors import AscendError
-from .catalog import SPLITTABLE_FAMILIES, Board, vnpu_ids
+from .._errors import AscendError, Reason
+from .catalog import Board, vnpu_ids
 from .fit import place
 from .layout import Want
+from .misfit import does_not_fit
 from .model import BootLine, Chip, ChipPlan, Vnpu
 from .selection import unavailable
 from .values import invalid
@@ -27,18 +28,18 @@ def splittable_board(chip: Chip) -> Board:
     readable_vnpus(chip)
     if chip.partitionable and chip.board:
         return chip.board
-    if chip.family not in SPLITTABLE_FAMILIES:
+    if not chip.traits.splits:
         cause = "its driver has no vNPUs for this family. Give it `split: 1`"
     elif chip.board is None:
         cause = (
             f"board {chip.board_id or 0:#x} is not in this release's catalog. Ignore it in the layout, and report it "
             "with the file that the npufleet.ascend.capture playbook writes"
         )
-    elif chip.family == "910":
+    elif chip.traits.smp_mode:
         cause = "the driver offers no vNPUs on it, as on a server in SMP mode. Switch the server to AMP mode"
     else:
         cause = "the driver offers no vNPUs on it, as inside a VM or on a driver too old. Use bare metal, or upgrade"
-    raise AscendError("unsupported", f"{chip} cannot be split: {cause}", phy_id=chip.phy_id)
+    raise AscendError(Reason.UNSUPPORTED, f"{chip} cannot be split: {cause}", phy_id=chip.phy_id)
 
 
 def check_wants(chip: Chip, board: Board, wants: Iterable[Want]) -> None:
@@ -102,7 +103,7 @@ def number(chip: Chip, board: Board, taken: set[int], new: list[Want], lines: fr
             if unused:
                 ids.setdefault(index, unused[0])
     if len(ids) < len(new):
-        raise AscendError("does_not_fit", f"{chip} has no free vNPU id: vNPUs and boot lines take all of them")
+        raise AscendError(Reason.DOES_NOT_FIT, f"{chip} has no free vNPU id: vNPUs and boot lines take all of them")
     return tuple(Vnpu(ids[i], want.template, want.vgroup, board.costs[want.template][0]) for i, want in enumerate(new))
 
 
@@ -117,13 +118,7 @@ def _first_that_fits(
             destroyed = tuple(vnpu for vnpu in chip.vnpus or () if vnpu not in kept)
             return ChipPlan(chip, True, tuple(sorted(kept)), created, destroyed)
         refused.append((kept, missing))
-    raise misfit(chip, board, *refused[0])
-
-
-def misfit(chip: Chip, board: Board, kept: Sequence[Vnpu], new: Sequence[Want]) -> AscendError:
-    from .misfit import does_not_fit  # Ansible compiles each import on every run, and most runs fit
-
-    return does_not_fit(chip, board, sorted(kept), new)
+    raise does_not_fit(chip, board, *refused[0])
 
 
 def plan_vnpus(chip: Chip, wants: Sequence[Want], lines: frozenset[BootLine]) -> ChipPlan:
@@ -134,7 +129,7 @@ def plan_vnpus(chip: Chip, wants: Sequence[Want], lines: frozenset[BootLine]) ->
     check_wants(chip, board, wants)
     most, missing = _match(live, wants)
     if missing and place(board, (), wants) is None:
-        raise misfit(chip, board, (), wants)
+        raise does_not_fit(chip, board, (), wants)
     candidates = [vnpu for vnpu in live if any(satisfies(vnpu, want) for want in wants)]
     matches = (_match(kept, wants) for kept in _ways_to_keep(board, candidates, most))
     return _first_that_fits(chip, board, (match for match in matches if len(match[0]) == len(most)), lines)
@@ -169,7 +164,7 @@ def plan_split(chip: Chip, count: int, lines: frozenset[BootLine]) -> ChipPlan:
     cores = slice_cores(board, count)
     if cores is None:
         smallest = min(board.templates, key=board.costs.__getitem__)
-        raise misfit(chip, board, (), [Want(smallest)] * count)
+        raise does_not_fit(chip, board, (), [Want(smallest)] * count)
     candidates = _busy_first(vnpu for vnpu in chip.vnpus or () if vnpu.ai_cores == cores)
 
     def options() -> Iterator[tuple[Sequence[Vnpu], Sequence[Want]]]:

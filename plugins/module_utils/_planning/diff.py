@@ -1,10 +1,11 @@
-"""A plan as text for --diff: one line a chip."""
+"""A reviewed plan as text for --diff: one line a chip, then the saved files."""
 
 from __future__ import annotations
 
 from typing import Iterable
 
-from .model import Chip, Plan, Vnpu
+from .model import Chip, Vnpu
+from .review import Review
 
 
 def _line(chip: Chip, vnpus: Iterable[Vnpu], with_vgroups: bool) -> str:
@@ -12,14 +13,16 @@ def _line(chip: Chip, vnpus: Iterable[Vnpu], with_vgroups: bool) -> str:
     return f"{chip}: {', '.join(names) or 'whole'}\n"
 
 
-def describe_change(plan: Plan, boot_drift: list[str]) -> dict[str, str]:
+def describe_change(review: Review) -> dict[str, str]:
     before = after = ""
-    for each in (each for each in plan.chips if each.managed):
+    for each in (each for each in review.plan.chips if each.managed):
         only_vgroups = any(old[:2] == new[:2] for old in each.destroyed for new in each.created)
         before += _line(each.chip, each.chip.vnpus or (), only_vgroups)
         after += _line(each.chip, each.after, only_vgroups)
     # That boot lines follow the vNPUs which change goes without saying.
-    changing = [f"vNPU {vnpu.id} " for each in plan.chips for vnpu in each.created + each.destroyed]
-    drift = [text for text in boot_drift if not any(name in text for name in changing)]
-    before += "".join(f"/etc/vnpu.cfg: {text}\n" for text in drift)
-    return {"before": before, "after": after + ("/etc/vnpu.cfg: in order\n" if drift else "")}
+    changing = {vnpu.id for each in review.plan.chips for vnpu in each.created + each.destroyed}
+    for file in review.files:
+        drifts = [drift for drift in file.drift if drift.vnpu_id not in changing]
+        before += "".join(f"{drift}\n" for drift in drifts) + file.before
+        after += "".join(f"{drift.path}: in order\n" for drift in drifts[:1]) + file.after
+    return {"before": before, "after": after}

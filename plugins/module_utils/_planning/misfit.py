@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import Sequence
 
-from .._errors import AscendError
+from .._errors import AscendError, Reason
 from .boards import RESOURCES
 from .catalog import Board
 from .fit import VGROUP_CORES, place, usage
@@ -32,7 +32,7 @@ def _near_fit(board: Board, kept: Sequence[Vnpu], new: Sequence[Want]) -> list[s
 def does_not_fit(chip: Chip, board: Board, kept: Sequence[Vnpu], new: Sequence[Want]) -> AscendError:
     asked = _mix([want.template for want in new])
     if kept:
-        asked += f" beside {', '.join(map(str, kept))}"
+        asked += f" beside {', '.join(map(str, sorted(kept)))}"
     short = [
         f"{used} {name} and the chip has {total}"
         for name, used, total in zip(RESOURCES, usage(board, kept, new), board.totals)
@@ -42,8 +42,8 @@ def does_not_fit(chip: Chip, board: Board, kept: Sequence[Vnpu], new: Sequence[W
         near = _near_fit(board, kept, new)
         cause = f"that needs {'; '.join(short)}" + (f". {_mix(near)} would fit" if near else "")
     else:
-        blockers = [vnpu for vnpu in kept if _fits_after_moving(board, kept, new, vnpu)]
-        blockers = blockers or [vnpu for vnpu in kept if vnpu.ai_cores < VGROUP_CORES]
+        blockers = [vnpu for vnpu in sorted(kept) if _fits_after_moving(board, kept, new, vnpu)]
+        blockers = blockers or [vnpu for vnpu in sorted(kept) if vnpu.ai_cores < VGROUP_CORES]
         cause = "the pinned vGroups collide or take too many AI cores: only two vir01 can share one"
         if blockers:
             names = " or ".join(f"{vnpu} in vGroup {vnpu.vgroup}" for vnpu in blockers)
@@ -51,7 +51,7 @@ def does_not_fit(chip: Chip, board: Board, kept: Sequence[Vnpu], new: Sequence[W
                 f"the chip's vGroups are fragmented, and {names} is in the way. A vNPU that is still wanted is "
                 "never moved: remove it with the vnpu module, then run again"
             )
-    return AscendError("does_not_fit", f"{chip} cannot hold {asked}: {cause}")
+    return AscendError(Reason.DOES_NOT_FIT, f"{chip} cannot hold {asked}: {cause}")
 
 
 def _fits_after_moving(board: Board, kept: Sequence[Vnpu], new: Sequence[Want], moved: Vnpu) -> bool:

@@ -2,11 +2,22 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from .._errors import Word
 from .catalog import Board, find_board
+from .families import Family, traits
 
-IMPACTS = ("none", "additive", "disruptive")
+if TYPE_CHECKING:
+    from .shapes import ChipResult, Facts, Holder, Slice, VnpuFacts
+
+
+class Impact(Word):
+    """From the least to the most."""
+
+    NONE = "none"
+    ADDITIVE = "additive"
+    DISRUPTIVE = "disruptive"
 
 
 class Vnpu(NamedTuple):
@@ -21,8 +32,13 @@ class Vnpu(NamedTuple):
         return f"vNPU {self.id} ({self.template})"
 
     @classmethod
-    def from_facts(cls, facts: dict[str, Any]) -> Vnpu:
-        return cls(*(facts.get(field) for field in cls._fields))  # type: ignore[arg-type]
+    def from_facts(cls, facts: VnpuFacts) -> Vnpu:
+        return cls(
+            facts["id"], facts["template"], facts["vgroup"], facts["ai_cores"], facts["in_use"], facts["dynamic"]
+        )
+
+    def as_result(self) -> Slice:
+        return {"id": self.id, "template": self.template, "vgroup": self.vgroup}
 
 
 class BootLine(NamedTuple):
@@ -41,29 +57,36 @@ class Chip(NamedTuple):
     pci_address: str | None
     partitionable: bool | None  # None: too little could be read to say
     errors: list[str]
+    holders: list[Holder]
     vnpus: tuple[Vnpu, ...] | None  # None is unknown, never empty
     board: Board | None
 
     def __str__(self) -> str:
         return f"chip {self.phy_id} ({self.model or self.family or 'unknown model'})"
 
+    @property
+    def traits(self) -> Family:
+        return traits(self.family)
+
     def boot_line(self, vnpu: Vnpu) -> BootLine:
-        return BootLine(self.phy_id, vnpu.id, vnpu.template, vnpu.vgroup if self.family == "310P" else None)
+        return BootLine(self.phy_id, vnpu.id, vnpu.template, vnpu.vgroup if self.traits.vgroups else None)
 
 
 class Node(NamedTuple):
     chips: tuple[Chip, ...]
     boot_lines: frozenset[BootLine]
-    facts: dict[str, Any]
+    facts: Facts
 
     @classmethod
-    def from_facts(cls, facts: dict[str, Any]) -> Node:
+    def from_facts(cls, facts: Facts) -> Node:
         live = {vnpu["template"] for chip in facts["chips"] for vnpu in chip["vnpus"] or ()}
         chips = []
         for chip in facts["chips"]:
             vnpus = None if chip["vnpus"] is None else tuple(map(Vnpu.from_facts, chip["vnpus"]))
             board = find_board(chip["family"], chip["board_id"], chip["ai_cores"], facts["driver_version"], live)
-            chips.append(Chip._make([*(chip[field] for field in Chip._fields[:-2]), vnpus, board]))
+            identity = chip["phy_id"], chip["card_id"], chip["family"], chip["model"], chip["board_id"]
+            state = chip["partitionable"], chip["errors"], chip["holders"], vnpus
+            chips.append(Chip(*identity, chip["pci_address"], *state, board))
         lines = frozenset(BootLine(**line) for line in facts["boot_file"]["lines"] or ())
         return cls(tuple(chips), lines, facts)
 
@@ -77,6 +100,10 @@ class ChipPlan(NamedTuple):
     own_ids: frozenset[int] | None = None  # the only vNPUs and boot lines that are ours; None for the whole chip
     any_name: bool = False  # the layout asked for sizes, so the driver's other name for a template will do
 
+    @classmethod
+    def left_alone(cls, chip: Chip) -> ChipPlan:
+        return cls(chip, False, chip.vnpus or ())
+
     @property
     def changes(self) -> bool:
         return bool(self.created or self.destroyed)
@@ -86,18 +113,26 @@ class ChipPlan(NamedTuple):
         return bool(self.created) and not self.chip.vnpus
 
     @property
+    def disrupts(self) -> bool:
+        return bool(self.destroyed) or self.splits_whole_chip
+
+    @property
     def after(self) -> list[Vnpu]:
         return sorted(self.kept + self.created)
 
     def owns(self, vnpu_id: int) -> bool:
         return self.managed and (self.own_ids is None or vnpu_id in self.own_ids)
 
-    def as_result(self) -> dict[str, Any]:
-        result: dict[str, Any] = {"phy_id": self.chip.phy_id, "family": self.chip.family, "managed": self.managed}
-        for part in ("kept", "created", "destroyed"):
-            vnpus = sorted(getattr(self, part))
-            result[part] = [{"id": each.id, "template": each.template, "vgroup": each.vgroup} for each in vnpus]
-        return result
+    def as_result(self) -> ChipResult:
+        return {
+            "phy_id": self.chip.phy_id,
+            "family": self.chip.family,
+            "model": self.chip.model,
+            "managed": self.managed,
+            "kept": [vnpu.as_result() for vnpu in sorted(self.kept)],
+            "created": [vnpu.as_result() for vnpu in sorted(self.created)],
+            "destroyed": [vnpu.as_result() for vnpu in sorted(self.destroyed)],
+        }
 
 
 class Plan(NamedTuple):
@@ -105,10 +140,10 @@ class Plan(NamedTuple):
     warnings: tuple[str, ...] = ()
 
     @property
-    def impact(self) -> str:
-        if any(each.destroyed or each.splits_whole_chip for each in self.chips):
-            return "disruptive"
-        return "additive" if any(each.created for each in self.chips) else "none"
+    def impact(self) -> Impact:
+        if any(each.disrupts for each in self.chips):
+            return Impact.DISRUPTIVE
+        return Impact.ADDITIVE if any(each.created for each in self.chips) else Impact.NONE
 
     @property
     def wanted_lines(self) -> set[BootLine]:
@@ -120,6 +155,3 @@ class Plan(NamedTuple):
         plans = {each.chip.phy_id: each for each in self.chips if each.chip.partitionable}
         ours = {line for line in lines if line.phy_id in plans and plans[line.phy_id].owns(line.id)}
         return ours - self.wanted_lines
-
-    def as_result(self) -> dict[str, Any]:
-        return {"chips": [each.as_result() for each in self.chips], "impact": self.impact}

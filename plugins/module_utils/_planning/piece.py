@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from . import values
 from .catalog import vnpu_ids
-from .chip_plan import check_wants, misfit, number, readable_vnpus, satisfies, splittable_board
+from .chip_plan import check_wants, number, readable_vnpus, satisfies, splittable_board
 from .fit import place
 from .layout import MAX_VNPUS, Want
+from .misfit import does_not_fit
 from .model import BootLine, Chip, ChipPlan, Node, Plan
 from .planner import doubtful_templates, half_split_cards
 from .selection import find_chip
@@ -49,7 +50,7 @@ def plan_piece(node: Node, piece: Piece) -> Plan:
                 "To replace it, first remove it with its id alone and `state: absent`"
             )
     planned = _add(target, piece, lines) if piece.amount else _remove(target, piece, lines)
-    plans = tuple(planned if chip is target else ChipPlan(chip, False, chip.vnpus or ()) for chip in node.chips)
+    plans = tuple(planned if chip is target else ChipPlan.left_alone(chip) for chip in node.chips)
     half_split = [f"Unless the other chip follows, {problem}" for phy_id, problem in half_split_cards(plans)]
     return Plan(plans, (*half_split, *doubtful_templates(plans)))
 
@@ -63,7 +64,7 @@ def _add(chip: Chip, piece: Piece, lines: frozenset[BootLine]) -> ChipPlan:
     missing = [want] * (piece.amount - len(have))
     placed = place(board, live, missing)
     if placed is None:
-        raise misfit(chip, board, live, missing)
+        raise does_not_fit(chip, board, live, missing)
     # Creating over another template's boot line would replace that line.
     taken = {vnpu.id for vnpu in live} | {line.id for line in lines if line.template != want.template}
     created = number(chip, board, taken, placed, lines)

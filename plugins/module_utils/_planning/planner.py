@@ -18,7 +18,7 @@ def plan_layout(node: Node, rules: list[Rule]) -> Plan:
     for chip in node.chips:
         rule = taken.get(chip.phy_id)
         if rule is None or rule.ignore:
-            plans.append(ChipPlan(chip, False, chip.vnpus or ()))
+            plans.append(ChipPlan.left_alone(chip))
             continue
         try:
             if rule.split:
@@ -34,7 +34,7 @@ def plan_layout(node: Node, rules: list[Rule]) -> Plan:
 
 def half_split_cards(plans: Sequence[ChipPlan]) -> Iterator[tuple[int, str]]:
     """Each changed chip that leaves its 300I Duo half split, with the words for it."""
-    chips = [each for each in plans if each.chip.family == "310P" and each.chip.vnpus is not None]
+    chips = [each for each in plans if each.chip.traits.twins and each.chip.vnpus is not None]
     for changed in (each for each in chips if each.changes):
         for twin in chips:
             if twin.chip.card_id == changed.chip.card_id and bool(twin.after) != bool(changed.after):

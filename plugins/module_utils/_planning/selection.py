@@ -5,7 +5,7 @@ from __future__ import annotations
 from fnmatch import fnmatchcase
 from typing import Any
 
-from .._errors import AscendError
+from .._errors import AscendError, Reason
 from .layout import Rule, at_rule
 from .model import Chip, Node
 from .values import bare_name, invalid
@@ -43,7 +43,7 @@ def _guessed(rule: Rule, chip: Chip, driver: str | None) -> bool:
 
 def unavailable(chip: Chip) -> AscendError:
     return AscendError(
-        "chip_unavailable",
+        Reason.CHIP_UNAVAILABLE,
         f"{chip} cannot be read: {'; '.join(chip.errors) or 'the driver does not describe it'}. "
         f"Repair it, or put `{{chips: {chip.phy_id}, ignore: true}}` first in the layout",
         phy_id=chip.phy_id,
@@ -52,7 +52,7 @@ def unavailable(chip: Chip) -> AscendError:
 
 def lost_chips_error(node: Node) -> AscendError:
     return AscendError(
-        "chip_unavailable",
+        Reason.CHIP_UNAVAILABLE,
         f"the driver has lost a chip that this may apply to: {'; '.join(node.facts['errors'])}. Repair it, "
         "or name it by `chips` or `pci` in a first rule with `ignore: true`",
     )
@@ -133,7 +133,7 @@ def find_chip(node: Node, phy_id: int) -> Chip:
     lost = node.facts["lost_chips"]
     if lost["count"] and phy_id in (lost["phy_ids"] or [phy_id]):
         raise AscendError(
-            "chip_unavailable", f"The driver does not list chip {phy_id}: {'; '.join(node.facts['errors'])}"
+            Reason.CHIP_UNAVAILABLE, f"The driver does not list chip {phy_id}: {'; '.join(node.facts['errors'])}"
         )
     have = ", ".join(str(chip.phy_id) for chip in node.chips) or "none"
     raise invalid(f"This node has no chip {phy_id}; its chips are {have}")

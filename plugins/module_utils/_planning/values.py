@@ -5,14 +5,15 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from .._errors import AscendError
-from .catalog import FAMILIES, TEMPLATE_NAMES
+from .._errors import AscendError, Reason
+from .catalog import TEMPLATE_NAMES
+from .families import FAMILIES
 
 MAX_CHIP_ID = 1023
 
 
 def invalid(message: str) -> AscendError:
-    return AscendError("invalid_layout", message)
+    return AscendError(Reason.INVALID_LAYOUT, message)
 
 
 def shown(value: Any) -> str:

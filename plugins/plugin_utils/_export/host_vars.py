@@ -7,9 +7,9 @@ import json
 import re
 from itertools import groupby
 from pathlib import Path
-from typing import Any, Mapping
+from typing import Any, Mapping, cast
 
-from ...module_utils._errors import AscendError
+from ...module_utils._errors import AscendError, Reason
 from ...module_utils._planning.model import Chip, Node
 
 _HEADER = "# Written by npufleet.ascend.export, which replaces this file unless it has been edited. Checksum: "
@@ -35,7 +35,7 @@ def _rules(facts: Mapping[str, Any]) -> list[str]:
     """Every rule names its chips, so a chip that is lost now is left alone when it returns."""
     ignored = {"lost by the driver": list(facts["lost_chips"]["phy_ids"])}
     whole, split = [], []
-    for chip in Node.from_facts(dict(facts)).chips:
+    for chip in Node.from_facts(cast(Any, facts)).chips:
         why = _why_ignored(chip)
         if why:
             ignored.setdefault(why, []).append(chip.phy_id)
@@ -61,14 +61,18 @@ def render_host_vars(facts: Mapping[str, Any]) -> str:
 def target_file(folder: Path, host: str) -> Path:
     """Where the host's variables go, if that takes nothing of the user's away."""
     if re.search(r"[/\0]|^\.", host):
-        raise AscendError("refused", "the host's name cannot be the name of a file")
+        raise AscendError(Reason.REFUSED, "the host's name cannot be the name of a file")
     path = folder / "host_vars" / f"{host}.yml"
     # Ansible reads only one of these, so ours would hide the user's or be hidden.
     for other in (path.with_name(f"{host}{suffix}") for suffix in ("", ".yaml", ".json")):
         if other.exists():
-            raise AscendError("refused", f"{other} holds this host's variables; export to another folder, and merge")
+            raise AscendError(
+                Reason.REFUSED, f"{other} holds this host's variables; export to another folder, and merge"
+            )
     if path.exists() or path.is_symlink():
         text = "" if path.is_symlink() else path.read_text(encoding="utf-8-sig", errors="replace")
         if text != _signed(text.partition("\n")[2]):
-            raise AscendError("refused", f"{path} was not written by export, or has been edited since; move it away")
+            raise AscendError(
+                Reason.REFUSED, f"{path} was not written by export, or has been edited since; move it away"
+            )
     return path

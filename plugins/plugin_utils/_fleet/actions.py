@@ -14,7 +14,7 @@ from ansible.plugins.action import ActionBase
 from ansible.plugins.loader import callback_loader
 
 from ...module_utils._errors import AscendError
-from ...module_utils._planning.model import IMPACTS
+from ...module_utils._planning.model import Impact
 from ...module_utils._planning.values import invalid, shown
 from .layouts import INLINE, resolve
 
@@ -59,8 +59,8 @@ class Host:
 
     def plan_options(self) -> tuple[bool, str]:
         persist, max_impact = self.get("vnpu_persist", True), self.get("vnpu_max_impact", "disruptive")
-        if max_impact not in IMPACTS:
-            raise invalid(f"vnpu_max_impact must be one of {', '.join(IMPACTS)}, not {shown(max_impact)}")
+        if max_impact not in list(Impact):
+            raise invalid(f"vnpu_max_impact must be one of {', '.join(Impact)}, not {shown(max_impact)}")
         try:
             return boolean(persist), max_impact
         except TypeError:

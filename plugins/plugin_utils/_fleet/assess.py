@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import Any, Mapping
+from typing import Any, Mapping, cast
 
 from ...module_utils._errors import AscendError
 from ...module_utils._planning.catalog import kubernetes_resource
-from ...module_utils._planning.checks import boot_drift, check_driver, check_impact, check_managers
 from ...module_utils._planning.layout import parse_layout
-from ...module_utils._planning.model import Node
+from ...module_utils._planning.model import Impact, Node
 from ...module_utils._planning.planner import plan_layout
+from ...module_utils._planning.policy import Policy
+from ...module_utils._planning.review import plan_and_review
 
 # Failures that an inventory change causes, as opposed to those of a node that is sick or busy.
 LAYOUT_REASONS = ("invalid_layout", "does_not_fit", "unsupported")
@@ -21,24 +22,16 @@ def assess(
     facts: Mapping[str, Any], layout: Any, persist: bool = True, max_impact: str = "disruptive"
 ) -> dict[str, Any]:
     """What a check run of vnpu_layout would return, less the checks that need the node: permission and holders."""
-    result = dict(NOTHING_ASSESSED)
     try:
         rules = parse_layout(layout)
-        if rules and facts["state"] in ("no_driver", "error") and not facts["lost_chips"]["count"]:
-            raise AscendError(
-                "no_driver" if facts["state"] == "no_driver" else "driver_error", "; ".join(facts["errors"])
-            )
-        node = Node.from_facts(dict(facts))
-        plan = plan_layout(node, rules)
-        result.update(plan.as_result(), notes=list(plan.warnings))
-        check_driver(node, plan)
-        result["boot_drift"] = boot_drift(node, plan, facts["vnpu_recover"] is not None) if persist else []
-        check_managers(node, plan, ())
-        check_impact(plan, max_impact)
-        result["changed"] = plan.impact != "none" or bool(result["boot_drift"])
     except AscendError as error:
-        result.update(error.as_result())
-    return result
+        return {**NOTHING_ASSESSED, **error.as_result()}
+    node = Node.from_facts(cast(Any, facts))
+    found = plan_and_review(node, lambda node: plan_layout(node, rules), Policy(persist, Impact(max_impact)))
+    result = {**NOTHING_ASSESSED, **found.as_result(), "boot_drift": [each.text for each in found.drift]}
+    if found.refusal and found.refusal.reason != "in_use":
+        return {**result, **found.refusal.as_result()}
+    return {**result, "changed": found.changes}
 
 
 def describe_plan(result: Mapping[str, Any]) -> str:

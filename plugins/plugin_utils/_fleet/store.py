@@ -3,65 +3,82 @@
 from __future__ import annotations
 
 import json
-import zlib
 from pathlib import Path
-from typing import Any, Mapping
+from typing import TYPE_CHECKING, Any, Mapping, cast
 
-from ...module_utils._errors import AscendError
+from ...module_utils._errors import AscendError, Reason
 from ...module_utils._planning.model import Node
-from .packing import PackedDict, pack
+from ...module_utils._planning.shapes import empty_facts
+from .entries import Entry
+
+if TYPE_CHECKING:
+    from ...module_utils._planning.shapes import Facts
 
 SCHEMA_VERSION = 1
-_ENTRY_KEYS = {"gathered_at", "layout", "status", "findings", "drifted_chips", "facts"}
-_NUMBERS = {"count", "phy_id", "id", "vgroup", "ai_cores", "free_ai_cores", "board_id"}
+_FIRST_KEYS = {"gathered_at", "layout", "status", "findings", "drifted_chips", "facts"}
+_NUMBERS = {"count", "phy_id", "id", "vgroup", "ai_cores", "free_ai_cores", "board_id", "memory_mb"}
 _NEVER_NULL = {"count", "phy_id", "id"}
 
 
-def _unusable(path: Path, problem: str) -> AscendError:
-    return AscendError("invalid_layout", f"{path} {problem}. It is left as it is")
+def unusable(path: Path, problem: str) -> AscendError:
+    return AscendError(Reason.INVALID_FILE, f"{path} {problem}. It is left as it is")
 
 
-def _check_numbers(facts: dict[str, Any]) -> None:
+def read_versioned(path: Path, version: int, writer: str) -> dict[str, Any]:
+    """A JSON file of ours, with its `hosts`."""
+    try:
+        saved = json.loads(path.read_bytes())
+    except OSError as error:
+        raise AscendError(Reason.INVALID_FILE, f"{path}: {error.strerror}. The {writer} playbook writes it") from None
+    except (ValueError, RecursionError) as error:
+        raise unusable(path, f"is not JSON ({error})") from None
+    if not isinstance(saved, dict) or "schema_version" not in saved or saved.get("playbook", "report") != writer:
+        raise unusable(path, f"was not written by the {writer} playbook")
+    if saved["schema_version"] != version:
+        raise unusable(
+            path, f"has schema_version {json.dumps(saved['schema_version'])}, and this release reads {version}"
+        )
+    if not isinstance(saved.get("hosts"), dict):
+        raise unusable(path, "is damaged (it has no hosts)")
+    return saved
+
+
+def complete(facts: Mapping[str, Any]) -> Facts:
+    """Facts of any release, with a neutral value for each that is newer than they are."""
+    blank = empty_facts(facts["state"], [])
+    whole = {**blank, **facts, "boot_file": {**blank["boot_file"], **facts["boot_file"]}, "chips": facts["chips"]}
+    return cast("Facts", whole)
+
+
+def _check(facts: Facts) -> None:
     vnpus = (vnpu for chip in facts["chips"] for vnpu in chip["vnpus"] or ())
-    for part in (facts["lost_chips"], *facts["chips"], *vnpus):
+    parts: list[Any] = [facts["lost_chips"], *facts["chips"], *vnpus]
+    for part in parts:
         for key in _NUMBERS & part.keys():
             if not isinstance(part[key], int) and (part[key] is not None or key in _NEVER_NULL):
                 raise TypeError(f"{key} is {json.dumps(part[key])}, not a whole number")
+    Node.from_facts(facts)
 
 
-def _pack_entry(found: dict[str, Any]) -> Any:
-    return pack(found) if isinstance(found.get("findings"), list) else found
+def _entry(saved: dict[str, Any]) -> Entry:
+    if _FIRST_KEYS - saved.keys():
+        raise KeyError(*sorted(_FIRST_KEYS - saved.keys()))
+    facts = None if saved["facts"] is None else complete(saved["facts"])
+    if facts:
+        _check(facts)
+    return cast(Entry, {"last_findings": [], "plan": [], "in_inventory": True, **saved, "facts": facts})
 
 
-def load(path: Path) -> PackedDict:
+def load(path: Path) -> dict[str, Entry]:
     """Each host's entry, by name."""
+    hosts = read_versioned(path, SCHEMA_VERSION, "report")["hosts"]
     try:
-        saved = json.loads(path.read_bytes(), object_hook=_pack_entry)
-    except ValueError as error:
-        raise _unusable(path, f"is not JSON ({error})") from None
-    if not isinstance(saved, dict) or "schema_version" not in saved:
-        raise _unusable(path, "was not written by the report playbook")
-    if saved["schema_version"] != SCHEMA_VERSION:
-        version = json.dumps(saved["schema_version"])
-        raise _unusable(path, f"has schema_version {version}, and this release reads {SCHEMA_VERSION}")
-    hosts = PackedDict()
-    try:
-        hosts.data = saved["hosts"]
-        for name, packed in hosts.data.items():
-            if not isinstance(packed, str):
-                raise KeyError("findings")
-            entry = hosts[name]
-            if _ENTRY_KEYS - entry.keys():
-                raise KeyError(*sorted(_ENTRY_KEYS - entry.keys()))
-            if entry["facts"] is not None:
-                _check_numbers(entry["facts"])
-                Node.from_facts(entry["facts"])
-    except (AttributeError, KeyError, TypeError, ValueError, zlib.error) as error:
-        raise _unusable(path, f"is damaged ({type(error).__name__}: {error})") from None
-    return hosts
+        return {name: _entry(saved) for name, saved in hosts.items()}
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise unusable(path, f"is damaged ({type(error).__name__}: {error})") from None
 
 
-def dump(hosts: Mapping[str, Any]) -> str:
+def dump(hosts: Mapping[str, Entry]) -> str:
     """One host a line, which keeps a large fleet quick to write and to compare."""
     lines = ",\n".join(f"{json.dumps(name)}: {json.dumps(hosts[name])}" for name in sorted(hosts))
     return f'{{"schema_version": {SCHEMA_VERSION}, "hosts": {{\n{lines}\n}}}}\n'

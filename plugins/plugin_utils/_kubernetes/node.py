@@ -15,7 +15,7 @@ import time
 from collections import Counter
 from typing import Any, Mapping, Sequence
 
-from ...module_utils._errors import AscendError
+from ...module_utils._errors import AscendError, Reason
 
 ANNOTATION = "npufleet.ascend/rollout"
 CORDONED, STARTED = "cordoned", "started"
@@ -25,7 +25,7 @@ _REQUEST_SECONDS = 120
 
 
 def _error(message: str) -> AscendError:
-    return AscendError("kubernetes", message)
+    return AscendError(Reason.KUBERNETES, message)
 
 
 def words(command: Any) -> list[str]:

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 from typing import Any, Mapping
 
-from ...module_utils._errors import AscendError
+from ...module_utils._errors import AscendError, Reason
 
 _OLD_GLIBC_TAGS = {"manylinux1": (2, 5), "manylinux2010": (2, 12), "manylinux2014": (2, 17)}
 
@@ -42,7 +42,7 @@ def pip_arguments(folder: Path, python: Mapping[str, Any]) -> list[str]:
 def missing(folder: Path, python: Mapping[str, Any], cause: str) -> AscendError:
     command = " ".join(map(shlex.quote, ["python3", "-m", "pip", *pip_arguments(folder, python)]))
     return AscendError(
-        "cffi_missing",
+        Reason.CFFI_MISSING,
         f"No cffi wheel for Python {python['version']} on {python['machine']}: {cause}. On a machine with internet "
         f"access, run `{command}`, and give that folder as prepare_wheel_dir",
     )

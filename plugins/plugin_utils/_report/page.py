@@ -9,7 +9,7 @@ from pathlib import Path
 from string import Template
 from typing import Any, Iterable, Mapping
 
-from .._fleet.findings import chip_is_sick
+from .._fleet.entries import chip_is_sick
 
 # A status that is not here, such as a layout that does not fit, is drawn as sick.
 _MARKS = {"sick": "✖", "unreachable": "?", "drifted": "▲", "ok": "✔"}
@@ -50,7 +50,7 @@ def _slices(chip: Mapping[str, Any]) -> Iterable[str]:
         yield _slice("free", chip["free_ai_cores"], "free", f"{chip['free_ai_cores']} free AI cores")
 
 
-def _chip(chip: Mapping[str, Any], drifted: bool) -> str:
+def _chip(chip: Any, drifted: bool) -> str:
     kind = "sick" if chip_is_sick(chip) else "drifted" if drifted else ""
     mark = _MARKS.get(kind, "")
     return f'<div class="chip {kind}"><b>{mark}{_text(chip["phy_id"])}</b><p>{"".join(_slices(chip))}</p></div>'

@@ -1,0 +1,57 @@
+"""Files on the controller."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Iterator, Mapping
+
+
+def user_path(path: str) -> Path:
+    """Relative to where the user ran Ansible, not to the collection's playbook."""
+    return Path(path).expanduser().absolute()
+
+
+def write_files(texts: Mapping[Path, str], check_mode: bool) -> set[Path]:
+    """Gives those that differed. Each keeps its mode, and none is replaced until all are on the disk."""
+    contents = {path: text.encode(errors="replace") for path, text in texts.items()}
+    differing = {path for path, content in contents.items() if not path.is_file() or path.read_bytes() != content}
+    if check_mode:
+        return differing
+    with contextlib.ExitStack() as stack:
+        folders: dict[Path, Path] = {}
+        drafts = {}
+        for given in differing:
+            path = given.resolve()
+            if path.parent not in folders:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                # Ansible's inventory skips hidden names.
+                folders[path.parent] = Path(
+                    stack.enter_context(tempfile.TemporaryDirectory(dir=path.parent, prefix="."))
+                )
+            drafts[path] = draft = folders[path.parent] / path.name
+            draft.write_bytes(contents[given])
+            if path.exists():
+                shutil.copymode(path, draft)
+        for path, draft in drafts.items():
+            os.replace(draft, path)
+    return differing
+
+
+@contextlib.contextmanager
+def locked_folder(folder: Path, check_mode: bool) -> Iterator[None]:
+    """Keeps other runs from writing to the folder between our reading and our writing."""
+    if check_mode:
+        yield
+        return
+    folder.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
