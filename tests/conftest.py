@@ -36,3 +36,13 @@ def fleet(tmp_path):
     from support.fleet import Fleet
 
     return Fleet(tmp_path)
+
+
+@pytest.fixture
+def guide(fleet, request):
+    """The page that the test is named for, which it must follow to the end."""
+    from support.guides import GUIDES, Guide
+
+    page = Guide(fleet, GUIDES / f"{request.node.name[len('test_') :].replace('_', '-')}.md")
+    yield page
+    assert page.blocks == []
