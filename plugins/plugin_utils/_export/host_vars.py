@@ -1,27 +1,40 @@
-"""A node's live state as inventory."""
+"""Host variables that pin each chip's vNPUs, as export and capacity write them."""
 
 from __future__ import annotations
 
 import hashlib
 import json
 import re
+import textwrap
+from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
-from typing import Any, Mapping, cast
+from typing import TYPE_CHECKING, Any, Iterator, Mapping, NamedTuple, Sequence
+
+import yaml
+from ansible.module_utils.common.yaml import SafeDumper
 
 from ...module_utils._errors import AscendError, Reason
-from ...module_utils._planning.model import Chip, Node
+from ...module_utils._planning.model import BootLine, Chip, Node
 
-_HEADER = "# Written by npufleet.ascend.export, which replaces this file unless it has been edited. Checksum: "
+if TYPE_CHECKING:
+    from ...module_utils._planning.shapes import Facts
+
+LOST = "lost by the driver"
+_MARK = "# Written by npufleet.ascend."
+_HEADER = f"{_MARK} Its export and capacity playbooks replace this file unless it has been edited."
+_SUFFIXES = ("", ".yml", ".yaml", ".json")  # in the order in which Ansible looks for a host's variables
 
 
-def _ids(phy_ids: list[int]) -> str:
+def id_ranges(phy_ids: Sequence[int]) -> int | str:
+    """Ascending ids as a layout's `chips` takes them."""
     runs = [[pair[1] for pair in run] for _key, run in groupby(enumerate(phy_ids), lambda pair: pair[1] - pair[0])]
     text = ",".join(str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)
-    return text if text.isdigit() else json.dumps(text)
+    return int(text) if text.isdigit() else text
 
 
-def _why_ignored(chip: Chip) -> str | None:
+def why_ignored(chip: Chip) -> str | None:
+    """Why no layout can pin what the chip has now."""
     if chip.partitionable is None:
         return "could not be read"
     if any(vnpu.dynamic for vnpu in chip.vnpus or ()):
@@ -31,48 +44,127 @@ def _why_ignored(chip: Chip) -> str | None:
     return None
 
 
-def _rules(facts: Mapping[str, Any]) -> list[str]:
-    """Every rule names its chips, so a chip that is lost now is left alone when it returns."""
-    ignored = {"lost by the driver": list(facts["lost_chips"]["phy_ids"])}
-    whole, split = [], []
-    for chip in Node.from_facts(cast(Any, facts)).chips:
-        why = _why_ignored(chip)
-        if why:
-            ignored.setdefault(why, []).append(chip.phy_id)
-        elif not chip.vnpus:
-            whole.append(chip.phy_id)
-        else:
-            split += [f"  - chips: {chip.phy_id}", "    vnpus:"]
-            for line in map(chip.boot_line, chip.vnpus):
-                vgroup = f", vgroup: {line.vgroup}" if line.vgroup in range(4) else ""
-                split.append(f"      - {{template: {line.template}, id: {line.id}{vgroup}}}")
-    rules = [f"  - {{chips: {_ids(ids)}, ignore: true}}  # {why}" for why, ids in ignored.items() if ids]
-    return rules + ([f"  - {{chips: {_ids(whole)}, split: 1}}"] if whole else []) + split
+def _pin(line: BootLine) -> dict[str, Any]:
+    return {"template": line.template, "id": line.id, **({"vgroup": line.vgroup} if line.vgroup in range(4) else {})}
 
 
-def _signed(body: str) -> str:
-    return f"{_HEADER}{hashlib.sha256(body.encode()).hexdigest()[:12]}\n{body}"
+@lru_cache(maxsize=4096)
+def _as_yaml(rule_json: str) -> str:
+    """Cached, since a fleet has few distinct rules and writing YAML is slow."""
+    text = yaml.dump([json.loads(rule_json)], Dumper=SafeDumper, default_flow_style=None, sort_keys=False)
+    return textwrap.indent(text, "  ")
 
 
-def render_host_vars(facts: Mapping[str, Any]) -> str:
-    return _signed("\n".join(["---", "vnpu_layout:", *_rules(facts), ""]))
+def _checksum(body: str) -> str:
+    return f" Checksum: {hashlib.sha256(body.encode()).hexdigest()[:12]}"
+
+
+class Pinned(NamedTuple):
+    """A layout whose every rule names its chips, so a chip that is lost now is left alone when it returns."""
+
+    ignored: Mapping[str, Sequence[int]]  # by cause
+    vnpus: Mapping[int, Sequence[BootLine]]  # by chip; none for a whole one
+
+    @classmethod
+    def of(cls, facts: Facts) -> Pinned:
+        ignored = {LOST: list(facts["lost_chips"]["phy_ids"])}
+        vnpus = {}
+        for chip in Node.from_facts(facts).chips:
+            why = why_ignored(chip)
+            if why:
+                ignored.setdefault(why, []).append(chip.phy_id)
+            else:
+                vnpus[chip.phy_id] = [chip.boot_line(vnpu) for vnpu in chip.vnpus or ()]
+        return cls(ignored, vnpus)
+
+    def _commented_rules(self) -> Iterator[tuple[str, dict[str, Any]]]:
+        for why, ids in self.ignored.items():
+            if ids:
+                yield f"  # {why}\n", {"chips": id_ranges(sorted(ids)), "ignore": True}
+        whole = sorted(phy_id for phy_id, lines in self.vnpus.items() if not lines)
+        if whole:
+            yield "", {"chips": id_ranges(whole), "split": 1}
+        for phy_id, lines in sorted(self.vnpus.items()):
+            if lines:
+                yield "", {"chips": phy_id, "vnpus": [_pin(line) for line in lines]}
+
+    def rules(self) -> list[dict[str, Any]]:
+        return [rule for _comment, rule in self._commented_rules()]
+
+    def render(self) -> str:
+        rules = "".join(comment + _as_yaml(json.dumps(rule)) for comment, rule in self._commented_rules())
+        body = "---\nvnpu_layout:\n" + (rules or "  []\n")
+        return f"{_HEADER}{_checksum(body)}\n{body}"
+
+
+def export_rules(facts: Facts) -> list[dict[str, Any]]:
+    return Pinned.of(facts).rules()
+
+
+def render_host_vars(facts: Any) -> str:
+    return Pinned.of(facts).render()
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise AscendError(Reason.REFUSED, f"{path} cannot be read: {error.strerror}") from None
+
+
+def _is_ours(path: Path) -> bool:
+    if path.is_symlink() or not path.is_file():
+        return False
+    header, _newline, body = _text(path).partition("\n")
+    return header.startswith(_MARK) and header.endswith(_checksum(body))
+
+
+def _variable_files(folder: Path) -> Iterator[Path]:
+    """In the order in which Ansible reads them, so a later one outranks an earlier one."""
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith(".") or path.name.endswith("~"):
+            continue
+        if path.is_dir() and not path.suffix:
+            yield from _variable_files(path)
+        elif path.is_file() and path.suffix in _SUFFIXES:
+            yield path
+
+
+def _may_set_layout(path: Path) -> bool:
+    text = _text(path)
+    try:
+        variables = yaml.load(text, yaml.BaseLoader)  # builds only text, lists and mappings, whatever the tags
+    except (yaml.YAMLError, RecursionError):
+        return "vnpu_layout" in text
+    return text.startswith("$ANSIBLE_VAULT") or (isinstance(variables, dict) and "vnpu_layout" in variables)
 
 
 def target_file(folder: Path, host: str) -> Path:
-    """Where the host's variables go, if that takes nothing of the user's away."""
+    """Where the host's variables go, if Ansible will obey them there and that takes nothing of the user's away."""
     if re.search(r"[/\0]|^\.", host):
         raise AscendError(Reason.REFUSED, "the host's name cannot be the name of a file")
-    path = folder / "host_vars" / f"{host}.yml"
-    # Ansible reads only one of these, so ours would hide the user's or be hidden.
-    for other in (path.with_name(f"{host}{suffix}") for suffix in ("", ".yaml", ".json")):
-        if other.exists():
+    own = folder / "host_vars" / host
+    if own.is_dir():
+        path = own / "vnpu.yml"
+        for other in _variable_files(own):
+            if other > path and _may_set_layout(other):
+                raise AscendError(
+                    Reason.REFUSED,
+                    f"{other} sets vnpu_layout or is encrypted, and Ansible reads it after {path.name}. "
+                    "Remove the variable from it, or give it a name that sorts earlier",
+                )
+        if (path.exists() or path.is_symlink()) and not _is_ours(path):
             raise AscendError(
-                Reason.REFUSED, f"{other} holds this host's variables; export to another folder, and merge"
+                Reason.REFUSED, f"{path} is your own file, or has been edited since it was written. Rename it"
             )
-    if path.exists() or path.is_symlink():
-        text = "" if path.is_symlink() else path.read_text(encoding="utf-8-sig", errors="replace")
-        if text != _signed(text.partition("\n")[2]):
+        return path
+    path = own.with_name(f"{host}.yml")
+    # Ansible reads only one of these, so ours would hide the user's or be hidden.
+    for other in (own.with_name(f"{host}{suffix}") for suffix in _SUFFIXES):
+        if (other.exists() or other.is_symlink()) and not (other == path and _is_ours(path)):
             raise AscendError(
-                Reason.REFUSED, f"{path} was not written by export, or has been edited since; move it away"
+                Reason.REFUSED,
+                f"{other} is your own file, or has been edited since it was written. Make it a folder: "
+                f"move the file to {own / 'main.yml'}, and the layout goes beside it into vnpu.yml",
             )
     return path
