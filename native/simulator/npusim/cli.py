@@ -7,6 +7,7 @@ import json
 import sys
 from typing import Any, Callable, Sequence
 
+from .boot import REPLAYS
 from .errors import SimulatorError
 from .machine import load_machine, machine_names
 from .node import FAULT_MODES, Node
@@ -91,7 +92,12 @@ def _add_node_commands(commands: Any) -> None:
     parser.add_argument("--without-symbol", action="append", default=[], metavar="NAME", help="leave a function out")
 
     _command(commands, "show", "list chips, vNPUs and workloads", _show).add_argument("--json", action="store_true")
-    _command(commands, "reboot", "reboot, replaying the boot file", lambda a: Node(a.node).reboot())
+    parser = _command(commands, "reboot", "reboot the node", lambda a: Node(a.node).reboot(a.replay))
+    parser.add_argument("--replay", choices=REPLAYS, help="the vendor's replay; by default what the boot script does")
+    parser = _command(commands, "replay", "finish a running replay", lambda a: Node(a.node).continue_replay(a.lines))
+    parser.add_argument("--lines", type=int, metavar="N", help="replay only the next N lines, and keep running")
+    parser = _command(commands, "unplug", "take chips off the PCI bus", lambda a: Node(a.node).unplug(*a.phy_ids))
+    parser.add_argument("phy_ids", type=int, nargs="*", help="all chips if none is named")
     _command(commands, "remove-driver", "uninstall the driver", lambda a: Node(a.node).remove_driver())
 
     parser = _command(commands, "configure", "change settings", lambda a: Node(a.node).configure(**dict(a.values)))

@@ -11,6 +11,7 @@ SETTINGS: dict[str, Any] = {
     "caller": "root",
     "kernel_files": True,
     "chatter": True,
+    "a3_destroy_edits_file": True,
     "init_mcu_queries": 3,
     "lock_wait_ms": 5000,
 }
@@ -45,6 +46,10 @@ _SUPPORT = {
     **dict.fromkeys(("ip", "netmask", "network_health"), _ROCE),
     **dict.fromkeys(("sdid", "super_pod_id", "super_pod_size", "server_index", "chassis_id"), ("A3",)),
 }
+_SHARED_DEVICES = {
+    "310B": "dvpp_cmdlist svm0 ts_aisle upgrade sys vdec vpc pngd venc log_drv acodec ai ao vo hdmi",
+    "950": "hisi_hdc uburma/udma0 uburma/udma1 ummu/tid",
+}
 
 
 def _release(driver_version: str) -> tuple[int, ...]:
@@ -62,6 +67,16 @@ def driver_traits(driver_version: str) -> dict[str, Any]:
         "a3_vnpus": release >= (26, 0),
         "replay_duplicates": release >= (26, 1),
     }
+
+
+def boot_script(family: str | None) -> str:
+    """Shipped packages bring vNPUs back at boot wherever the library saves them."""
+    return "replays" if family in ("310P", "910", "910B") else "open"
+
+
+def shared_devices(family: str) -> list[str]:
+    """The nodes under /dev that every workload needs, besides davinci_manager."""
+    return _SHARED_DEVICES.get(family, "devmm_svm hisi_hdc dvpp_cmdlist").split()
 
 
 def missing_symbols(family: str | None, driver_version: str) -> list[str]:

@@ -16,12 +16,13 @@ from .errors import SimulatorError, require_one_of
 Source = Union[str, os.PathLike, Mapping[str, Any]]
 
 MACHINES = HOME / "machines"
-SETTING_KEYS = [*state.members("settings"), "error_texts"]
+SETTING_KEYS = [*state.members("settings"), "error_texts", "boot_script"]
 CHIP_KEYS = state.members("chip_data")
 _OTHER_KEYS = ["description", "family", "chips", "vnpus", "capability_groups", "boot_file", "without_symbols"]
 _CHOICES = {
     "caller": ("root", "user", "vm", "privileged_container", "container"),
-    "state": ("ok", "dead", "lost"),
+    "state": ("ok", "dead", "lost", "gone"),
+    "boot_script": ("replays", "open", "absent"),
 }
 _ADDRESS = r"[0-9a-f]{4}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]"
 

@@ -5,14 +5,12 @@ from __future__ import annotations
 import json
 import os
 import shlex
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, Iterable, Mapping, Sequence
 
-from . import build, control, defaults, processes, state, tree
+from . import boot, build, control, defaults, processes, state, tree
 from .errors import SimulatorError, require_one_of
 from .machine import CHIP_KEYS, SETTING_KEYS, Source, check_values, load_machine
-from .replay import replay
 
 FAULT_MODES = ("error", "error_after", "lie", "crash", "crash_after", "hang", "hang_after", "kill_parent", "run")
 _CHANGING = ("create", "set", "delete")
@@ -46,7 +44,7 @@ class Node:
             state.store(live, {"family": data["family"], "chip_count": len(data["chips"])})
             for chip, values in zip(live.chips, data["chips"]):
                 state.store(chip.data, values)
-                tree.add_chip_to_bus(node.root, chip.data)
+                tree.update_bus(node.root, chip.data)
             for group in data["capability_groups"]:
                 cores = 255 if group["ai_cores"] == "remainder" else group["ai_cores"]
                 record = state.chip(live, group["phy_id"]).groups[group["id"]]
@@ -56,6 +54,9 @@ class Node:
         settings = {**defaults.driver_traits(data["driver_version"]), **data}
         if data["chips"]:
             tree.install_driver(node.root, data, library)
+            settings.setdefault("boot_script", defaults.boot_script(data["family"]))
+            with state.locked(node.root) as live:
+                tree.update_devices(node.root, live)
         else:
             settings["kernel_files"] = False
         node.configure(**{key: value for key, value in settings.items() if key in SETTING_KEYS})
@@ -69,6 +70,8 @@ class Node:
         """Changes node-wide settings. A process that has initialised the library keeps its caller."""
         check_values("setting", settings, SETTING_KEYS)
         texts = settings.pop("error_texts", None)
+        if "boot_script" in settings:
+            tree.install_boot_script(self.root, settings.pop("boot_script"))
         with state.locked(self.root) as live:
             state.store(live.settings, settings)
             if texts is not None:
@@ -84,9 +87,18 @@ class Node:
         fixed = ("phy_id", "logic_id", "card_id", "pci_address")
         check_values("changeable chip key", values, [key for key in CHIP_KEYS if key not in fixed])
         with state.locked(self.root) as live:
-            data = state.chip(live, phy_id).data
-            state.store(data, values)
-            tree.add_chip_to_bus(self.root, data)
+            chip = state.chip(live, phy_id)
+            was_gone = chip.data.state == b"gone"
+            state.store(chip.data, values)
+            tree.update_bus(self.root, chip.data)
+            if was_gone != (chip.data.state == b"gone"):
+                boot.forget_chip(self.root, chip)
+                tree.update_devices(self.root, live)
+
+    def unplug(self, *phy_ids: int) -> None:
+        """Takes these chips, or all, off the PCI bus. Their vNPUs go, and their boot lines stay."""
+        for phy_id in phy_ids or [chip["phy_id"] for chip in self.chips()]:
+            self.set_chip(phy_id, state="gone")
 
     def remove_driver(self) -> None:
         """Leaves the hardware on the bus with nothing installed."""
@@ -231,18 +243,16 @@ class Node:
     def clear_calls(self) -> None:
         os.truncate(self.root / state.CALLS_FILE, 0)
 
-    def reboot(self) -> None:
-        """Forgets all that lives in memory, then replays the boot file."""
-        with state.locked(self.root) as live:
-            for vnpu in state.vnpus(live):
-                with suppress(FileNotFoundError):
-                    (self.root / f"dev/vdavinci{vnpu['id']}").unlink()
-            for chip in state.chips(live):
-                chip.vnpus, chip.groups = type(chip.vnpus)(), type(chip.groups)()
-                chip.sriov = chip.data.vm_split = False
-            for pid in filter(str.isdigit, os.listdir(self.root / "proc")):
-                processes.reap(self.root, int(pid))
-            live.holders = type(live.holders)()
-            live.holder_count = live.settings.vdevice_mode = 0
-        processes.publish(self.root)
-        replay(self.root)
+    def reboot(self, replay: str | None = None) -> None:
+        """The vendor's replay is `none`, `done` or still `running`; by default, what the node's boot script does."""
+        replay = replay or ("done" if tree.boot_script_replays(self.root) else "none")
+        require_one_of("replay", replay, boot.REPLAYS)
+        boot.power_cycle(self.root)
+        if replay != "none":
+            boot.start_replay(self.root)
+        if replay == "done":
+            self.continue_replay()
+
+    def continue_replay(self, lines: int | None = None) -> None:
+        """Lets a running replay create its next `lines`, or all that are left and end."""
+        boot.continue_replay(self.root, lines)

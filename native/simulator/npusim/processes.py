@@ -24,6 +24,7 @@ WORKLOADS: dict[str, tuple[str | None, tuple[str, ...]]] = {
     "privileged": ("privileged", ("privileged", "context", "listed")),
     "untied": ("host", ("listed",)),
     "stale": (None, ("flag", "claim", "exited")),
+    "orphaned": (None, ("context", "orphaned")),
 }
 _HOST_NAMESPACE = 4026531841
 _ALL_CAPABILITIES = 0x1FFFFFFFFFF

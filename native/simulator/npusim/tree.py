@@ -8,10 +8,12 @@ import stat
 from pathlib import Path
 from typing import Any
 
-from . import build, state
+from . import build, defaults, state
 from .errors import SimulatorError
 
 BOOT_FILE = "etc/vnpu.cfg"
+REPLAY_SCRIPT = "usr/local/Ascend/driver/script/vnpu_config_recover.sh"
+_BOOT_SCRIPT = "usr/bin/device_boot_init.sh"
 _MARKER = ".npusim"
 _FOLDERS = ("dev", "etc", "proc", "run", "sys", "usr")
 _LIBRARY = f"{state.DRIVER_FOLDER}/libdcmi.so"
@@ -19,7 +21,7 @@ _TOOL = "usr/local/Ascend/driver/tools/npu-smi"
 _TOOL_LINK = "usr/local/sbin/npu-smi"
 _INSTALL_INFO = "etc/ascend_install.info"
 _VERSION_INFO = "usr/local/Ascend/driver/version.info"
-_CHIP_MAJOR, _MANAGER_MAJOR = 120, 121  # set aside for local use, so no real driver answers
+_CHIP_MAJOR, _MANAGER_MAJOR, _SHARED_MAJOR = 120, 121, 122  # set aside for local use, so no real driver answers
 
 
 def make_folder(path: Path) -> None:
@@ -68,9 +70,11 @@ def _add_pci_function(root: Path, address: str, device: int, subsystem: int, num
         write(folder / name, f"{value}\n")
 
 
-def add_chip_to_bus(root: Path, data: Any) -> None:
-    if data.pci_address:
-        address, cpus = data.pci_address.decode(), data.cpu_list.decode()
+def update_bus(root: Path, data: Any) -> None:
+    address, cpus = data.pci_address.decode(), data.cpu_list.decode()
+    if address and data.state == b"gone":
+        shutil.rmtree(root / "sys/bus/pci/devices" / address, ignore_errors=True)
+    elif address:
         _add_pci_function(root, address, data.pci_device, data.pci_subsystem, data.numa_node, cpus)
 
 
@@ -80,6 +84,7 @@ def add_bmc_to_bus(root: Path) -> None:
 
 
 def _make_device(path: Path, major: int, minor: int) -> None:
+    make_folder(path.parent)
     try:
         os.mknod(path, stat.S_IFCHR, os.makedev(major, minor))
         path.chmod(0o660)
@@ -106,15 +111,49 @@ def install_driver(root: Path, machine: dict[str, Any], library: Path) -> None:
         "Driver_Install_Path_Param=/usr/local/Ascend\nDriver_Install_For_All=no\n"
         "Driver_Install_Mode=normal\nDriver_Install_Status=complete\n",
     )
+    make_folder((root / REPLAY_SCRIPT).parent)
+    write(root / REPLAY_SCRIPT, "#!/bin/bash\n# A stand-in: npu-sim reboot does this script's work.\n", 0o500)
     write(root / BOOT_FILE, "vnpu_config_recover:enable\n[vnpu-config start]\n[vnpu-config end]\n", 0o600)
-    _make_device(root / "dev/davinci_manager", _MANAGER_MAJOR, 0)
-    for chip in machine["chips"]:
-        number = chip_device(machine["family"], chip["phy_id"], chip["logic_id"])
-        _make_device(root / f"dev/davinci{number}", _CHIP_MAJOR, number)
+
+
+def install_boot_script(root: Path, kind: str) -> None:
+    """What the kernel starts for each chip. The open driver's script never calls the replay."""
+    path = root / _BOOT_SCRIPT
+    _remove(path)
+    if kind != "absent":
+        call = f'${{Driver_Install_Path_Param}}/driver/script/{Path(REPLAY_SCRIPT).name} "$1"\n'
+        make_folder(path.parent)
+        write(path, "#!/bin/bash\n. /etc/ascend_install.info\n" + (call if kind == "replays" else ""), 0o550)
+
+
+def boot_script_replays(root: Path) -> bool:
+    path = root / _BOOT_SCRIPT
+    return path.is_file() and Path(REPLAY_SCRIPT).name in path.read_text() and (root / REPLAY_SCRIPT).is_file()
+
+
+def update_devices(root: Path, live: Any) -> None:
+    """Each chip on the bus has a node. With no chip the kernel's modules are not loaded, so there is none at all."""
+    family, chips = live.family.decode(), [chip.data for chip in state.chips(live)]
+    loaded = (root / _VERSION_INFO).exists() and any(chip.state != b"gone" for chip in chips)
+    nodes = [("davinci_manager", _MANAGER_MAJOR, 0, loaded)]
+    nodes += [(name, _SHARED_MAJOR, minor, loaded) for minor, name in enumerate(defaults.shared_devices(family))]
+    for chip in chips:
+        number = chip_device(family, chip.phy_id, chip.logic_id)
+        nodes.append((f"davinci{number}", _CHIP_MAJOR, number, loaded and chip.state != b"gone"))
+    for name, major, minor, wanted in nodes:
+        if not wanted:
+            _remove(root / "dev" / name)
+        elif not (root / "dev" / name).exists():
+            _make_device(root / "dev" / name, major, minor)
+
+
+def _remove(path: Path) -> None:
+    if os.path.lexists(path):
+        path.unlink()
 
 
 def remove_driver(root: Path) -> None:
-    installed = [root / name for name in (_LIBRARY, _TOOL, _TOOL_LINK, _VERSION_INFO, _INSTALL_INFO, BOOT_FILE)]
-    for path in (*installed, *root.glob("dev/*davinci*")):
-        if os.path.lexists(path):
-            path.unlink()
+    for name in (_LIBRARY, _TOOL, _TOOL_LINK, _VERSION_INFO, _INSTALL_INFO, BOOT_FILE, REPLAY_SCRIPT, _BOOT_SCRIPT):
+        _remove(root / name)
+    shutil.rmtree(root / "dev")
+    make_folder(root / "dev")

@@ -12,6 +12,7 @@
 #define MODE "vnpu_config_recover:"
 #define START "[vnpu-config start]\n"
 #define END "[vnpu-config end]\n"
+#define STDIO_BUFFER 4096
 #define DEFAULT_TEXT MODE "enable\n" START END
 
 /* The file while the vendor's lock is held. */
@@ -51,19 +52,27 @@ static char *read_text(const char *name)
     return text;
 }
 
-/* On the host the old file becomes the backup first, so a kill can leave only that. */
+/*
+ * On the host the old file becomes the backup first, so a kill can leave only that.
+ * The library syncs before it flushes and ignores what fclose says. So on a full disk, a text that fits in stdio's
+ * buffer counts as written: the file is left empty and the backup is deleted. A longer one fails, and is put back.
+ */
 static bool write_text(const char *text, bool backup)
 {
     char path[PATH_MAX], backup_path[PATH_MAX];
+    ssize_t length = strlen(text);
     node_path(path, FILE_NAME);
     node_path(backup_path, BACKUP_NAME);
     if (state->settings.readonly_etc || (backup && rename(path, backup_path)))
         return false;
     int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    bool written = write(fd, text, strlen(text)) == (ssize_t)strlen(text);
+    bool stored = !state->settings.full_etc && write(fd, text, length) == length;
+    bool written = fd >= 0 && (stored || length < STDIO_BUFFER);
     close(fd);
     if (backup && written)
         unlink(backup_path);
+    else if (backup)
+        rename(backup_path, path);
     return written;
 }
 
@@ -92,11 +101,12 @@ static int open_file(struct file *file)
         return FILE_FAILED;
     if (!file->text || !*file->text) {
         /* Only an empty file is restored from the backup; a missing one starts afresh. */
-        char *backup = file->text ? read_text(BACKUP_NAME) : NULL;
+        char path[PATH_MAX], backup[PATH_MAX];
+        bool restored = file->text && !state->settings.readonly_etc &&
+                        !rename(node_path(backup, BACKUP_NAME), node_path(path, FILE_NAME));
         free(file->text);
-        file->text = strdup(backup && *backup ? backup : DEFAULT_TEXT);
-        free(backup);
-        if (!write_text(file->text, false))
+        file->text = restored || write_text(DEFAULT_TEXT, false) ? read_text(FILE_NAME) : NULL;
+        if (!file->text)
             return FILE_FAILED;
     }
     const char *mode = find_line(file->text, MODE), *start = find_line(file->text, START);

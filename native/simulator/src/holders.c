@@ -1,4 +1,6 @@
 /* What the driver knows about processes: flags, claims, compute contexts and the process list. */
+#include <unistd.h>
+
 #include "sim.h"
 
 #define MAX_LISTED 64
@@ -40,6 +42,19 @@ void holders_drop_exited(unsigned id)
         if (h->exited && h->device == id) {
             h->pid = 0;
             holders_publish();
+        }
+    }
+}
+
+/* The kernel clears the context of a process that is gone only when the vNPU goes. */
+void holders_drop_orphans(unsigned id)
+{
+    char name[64], path[PATH_MAX];
+    EACH_HOLDER(h) {
+        if (h->orphaned && h->device == id) {
+            snprintf(name, sizeof name, "/proc/trs_core/proc/%d-0-dev-%u", (int)h->pid, id);
+            rmdir(node_path(path, name));
+            h->pid = 0;
         }
     }
 }

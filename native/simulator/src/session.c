@@ -45,7 +45,8 @@ static void list_cards(void)
 {
     for (struct chip *chip = state->chips; chip < state->chips + state->chip_count; chip++) {
         bool plug_in = IS(F310 | F310B | F310P) || board_is_card(chip);
-        if (SAME(chip->data.state, "lost") || (SAME(chip->data.state, "dead") && plug_in))
+        bool absent = SAME(chip->data.state, "lost") || SAME(chip->data.state, "gone");
+        if (absent || (SAME(chip->data.state, "dead") && plug_in))
             continue;
         struct card *card = find_card(chip->data.card_id);
         if (!card) {

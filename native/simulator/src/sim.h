@@ -141,6 +141,7 @@ bool holders_flag(unsigned id);
 bool holders_compute_on(const struct chip *chip);
 bool holders_claim(const struct chip *chip);
 void holders_drop_exited(unsigned id);
+void holders_drop_orphans(unsigned id);
 void holders_age(void);
 void holders_publish(void);
 int holders_list(const struct chip *chip, struct dcmi_proc_mem_info *list, int *count);

@@ -28,10 +28,12 @@ struct settings {
     int64_t smp;
     int64_t multi_die_policy;
     int64_t readonly_etc;
+    int64_t full_etc;
     int64_t kernel_files;
     int64_t chatter;
     int64_t old_template_names;
     int64_t a3_vnpus;
+    int64_t a3_destroy_edits_file;
     int64_t accepts_vir03;
     int64_t new_board;
     int64_t replay_duplicates;
@@ -144,6 +146,7 @@ struct holder {
     int64_t context; /* a folder in /proc/trs_core/proc */
     int64_t listed; /* in the chip's process list */
     int64_t exited;
+    int64_t orphaned; /* its context has outlived it */
     int64_t inits; /* initialisations since it exited */
     int64_t memory_bytes;
 };

@@ -71,6 +71,7 @@ static int tear_down(struct chip *chip, unsigned id)
     if (holders_flag(id))
         return INVALID;
     vnpu->serial = 0;
+    holders_drop_orphans(id);
     unlink(device_path(path, id));
     return 0;
 }
@@ -131,9 +132,9 @@ int vnpu_create(struct target t, const struct dcmi_create_vdev_res_stru *request
 
 int vnpu_destroy(struct target t, unsigned id)
 {
-    bool saving;
+    bool saving = false, uses_file = !IS(FA3) || state->settings.a3_destroy_edits_file;
     int code;
-    if ((code = library_admits()) || (code = t.code) || (code = boot_file_mode(&saving)))
+    if ((code = library_admits()) || (code = t.code) || (uses_file && (code = boot_file_mode(&saving))))
         return code;
     if ((code = kernel_admits(t.chip)) || (code = id == ALL_VNPUS ? tear_down_all(t.chip) : tear_down(t.chip, id)))
         return code;
