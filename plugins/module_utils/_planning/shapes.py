@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     class Manager(TypedDict):
         name: str
         pid: int
+        conflict: NotRequired[str]  # what it does that rules vNPUs out; absent in facts saved by 0.1.0
 
     class Fault(TypedDict):
         """An entry of `errors` with its kind, for code to act on."""
