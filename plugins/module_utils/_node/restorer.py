@@ -3,15 +3,33 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import TYPE_CHECKING
+
+from .._files import read_text
 
 if TYPE_CHECKING:
     from typing import Literal
 
 UNIT = "npufleet-ascend-restore.service"
+UNIT_FILE = f"etc/systemd/system/{UNIT}"
+UNIT_LINK = f"etc/systemd/system/multi-user.target.wants/{UNIT}"
+PROGRAM = "opt/npufleet/restore.pyz"
+_BOOT_SCRIPT = "usr/bin/device_boot_init.sh"  # the kernel starts it for each chip
+_REPLAY = "vnpu_config_recover.sh"
+_ONLY_NAMES_IT = r"\s*((if|elif|then|else|do|!)\s+)*(echo|printf|log\w*|test|chmod|chown|ls|\[\[?|:)\s"
+
+
+def _calls_replay(script: str) -> bool:
+    if _REPLAY not in script:
+        return False
+    commands = re.split(r"[;&|\n]", re.sub(r"(?m)(^|[\s;])#.*", "\n", script))
+    return any(_REPLAY in command and not re.match(_ONLY_NAMES_IT, command) for command in commands)
 
 
 def restored_by(root: str) -> Literal["unit", "driver"] | None:
-    return (
-        "unit" if os.path.lexists(os.path.join(root, "etc/systemd/system/multi-user.target.wants", UNIT)) else "driver"
-    )
+    # A masked unit is a link to /dev/null, or an empty file.
+    files = (os.path.join(root, name) for name in (UNIT_FILE, PROGRAM))
+    if os.path.lexists(os.path.join(root, UNIT_LINK)) and all(os.path.isfile(f) and os.path.getsize(f) for f in files):
+        return "unit"
+    return "driver" if _calls_replay(read_text(os.path.join(root, _BOOT_SCRIPT))) else None
