@@ -11,13 +11,14 @@ class ModuleDocFragment:
 options:
   root:
     description:
-      - Where the node's C(/usr/local/Ascend), C(/etc), C(/run), C(/dev), C(/sys) and C(/proc) are found.
+      - The folder under which the node's C(/usr/local/Ascend), C(/etc), C(/run), C(/dev), C(/sys) and C(/proc) are
+        found. Leave it as it is on a real node. For a rehearsal, set it to the folder of a simulated node.
     type: path
     default: /
   timeout:
     description:
-      - Seconds that the driver may stay silent in any one call. The first load after a boot can take 150.
-      - Also the longest wait for another run on the node, and for the driver to restore vNPUs after a boot.
+      - The longest wait, in seconds, for any one call to the driver. The first call after a boot can take 150 seconds.
+      - It also limits the wait for another run on the node to end, and for the driver to restore vNPUs after a boot.
     type: float
     default: 180
 requirements:
@@ -30,8 +31,10 @@ requirements:
 options:
   persist:
     description:
-      - Keep the driver's recovery on and C(/etc/vnpu.cfg) in step, so that the same vNPUs come back after a reboot.
-      - With V(false) the file is neither checked nor mended. The driver still saves to it if its recovery is on.
+      - Make sure that the same vNPUs come back after a reboot. The driver restores them from its boot file,
+        C(/etc/vnpu.cfg), so the task keeps that file current and the driver's recovery setting on.
+      - With V(false) the task does not mend the file. While recovery is on, which is the driver's default, the driver
+        still saves each new vNPU there and restores it at boot.
     type: bool
     default: true
 """
@@ -40,9 +43,11 @@ options:
 options:
   override:
     description:
-      - Checks to skip, by the reason that they fail with. Workloads can lose their NPU.
-      - The driver's own refusals stand. A whole chip that runs a process is never split, and a vNPU that the vendor's
-        container runtime made is never touched.
+      - Safety checks to skip, each named by the reason that it fails with. B(Workloads can lose their NPU.)
+      - V(in_use) goes ahead although a workload has the chip or the vNPU. V(other_manager) goes ahead although another
+        program on the node, such as HAMi, also creates and destroys vNPUs.
+      - Some refusals cannot be skipped. A whole chip that runs a process is never split. A vNPU is never destroyed
+        while the driver flags it as in use, or if the vendor's container runtime made it.
     type: list
     elements: str
     choices: [in_use, other_manager]

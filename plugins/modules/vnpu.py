@@ -6,13 +6,18 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: vnpu
-short_description: Create or destroy some vNPUs on one chip
+short_description: Create or destroy individual vNPUs on one chip
 version_added: 0.1.0
 author:
   - npufleet.ascend contributors (@npufleet)
 description:
-  - Manages one piece of a chip. All other vNPUs, and their lines in the boot file, stay as they are.
-  - Makes the same checks as M(npufleet.ascend.vnpu_layout), which is the faster way to manage a whole node.
+  - Adds vNPUs to one chip, or removes some. All other vNPUs, and their lines in the boot file, stay as they are.
+  - A vNPU is a slice of an Ascend chip that a container uses as if it were a smaller chip. Its template sets its size.
+    V(vir02_1c), for example, has 2 AI cores and 1 AI CPU, and V(vir10_3c_16g) has 10 AI cores, 3 AI CPUs and about
+    16 GB of memory. M(npufleet.ascend.npu_facts) lists the templates that each chip has.
+  - The module never takes a chip or a vNPU from a workload, and puts the node back as it was if a step fails. To manage
+    all of a node's chips in one task, use M(npufleet.ascend.vnpu_layout).
+  - If the node has the CDI spec that M(npufleet.ascend.vnpu_layout) writes, this module keeps it current.
 options:
   chip:
     description:
@@ -21,24 +26,29 @@ options:
     required: true
   template:
     description:
-      - A template of the chip, such as V(vir02). Needed unless O(id) is given with O(state=absent).
+      - One of the chip's templates, such as V(vir02). It is required with O(state=present).
     type: str
   id:
     description:
-      - That very vNPU. It is an error if a vNPU of another template has the id.
+      - The id of the vNPU to create or destroy, the N of C(/dev/vdavinciN). A chip's ids start at 100 plus 16 times its
+        physical id. If this is not set, a new vNPU gets a free id.
+      - It is an error if a vNPU of another template has this id.
     type: int
   vgroup:
     description:
-      - The vGroup, from 0 to 3. Only a 310P takes one.
+      - The vGroup of the vNPU, from 0 to 3. A vGroup is a group of AI cores on a 310P, and no other chip takes one. If
+        this is not set, one is chosen for you.
     type: int
   count:
     description:
-      - Without O(id), the chip gets at least this many vNPUs of the template. Any more that it has stay.
+      - The chip gets at least this many vNPUs of the template. If it has more, they stay.
+      - It cannot be combined with O(id), and is only for O(state=present).
     type: int
     default: 1
   state:
     description:
-      - With V(absent) and no O(id), the chip is left with no vNPU of the template.
+      - V(present) creates the vNPUs that are missing.
+      - V(absent) destroys the vNPU with the given O(id) or, without an id, all of the chip's vNPUs of the O(template).
     type: str
     choices: [present, absent]
     default: present
@@ -79,23 +89,29 @@ EXAMPLES = r"""
 
 RETURN = r"""
 impact:
-  description: V(none), V(additive), or V(disruptive) if the plan destroys a vNPU or splits a whole chip.
+  description:
+    - How much the plan disturbs the node.
+    - V(none) changes no vNPU, V(additive) only adds vNPUs to chips that are already split, and V(disruptive) destroys
+      a vNPU or splits a whole chip.
   type: str
   returned: always
 chips:
-  description: The plan, with an entry for each chip. Empty if no plan could be made.
+  description: The plan, with an entry for each chip of the node. Empty if no plan could be made.
   type: list
   elements: dict
   returned: always
   contains:
     phy_id:
-      description: The chip's physical id.
+      description: The chip's physical id, the N of C(/dev/davinciN).
       type: int
     family:
-      description: Its family.
+      description: The chip's family, such as V(910B).
+      type: str
+    model:
+      description: The chip's model, such as V(910B4).
       type: str
     managed:
-      description: Whether the task looks after the chip.
+      description: Whether the task manages the chip. V(false) for a chip that it leaves alone.
       type: bool
     kept:
       description: The vNPUs that stay, each with C(id), C(template) and C(vgroup).
@@ -109,31 +125,56 @@ chips:
       description: The vNPUs to destroy, in the same form.
       type: list
       elements: dict
+drift:
+  description:
+    - Each way in which the boot file or the CDI spec differed from what the plan wants, in words.
+    - The task mends these, so it can report a change although RV(impact) is V(none).
+  type: list
+  elements: str
+  returned: always
 vnpus:
-  description: >-
-    The node's vNPUs as it is left, read back from the driver, in the form of M(npufleet.ascend.npu_facts). V(null) if
-    a chip that the task looks after cannot be read.
+  description:
+    - The node's vNPUs when the task ends, read back from the driver, in the form of M(npufleet.ascend.npu_facts).
+    - V(null) if a chip that the task manages cannot be read.
   type: list
   elements: dict
   returned: always
+workloads:
+  description:
+    - Every holder on the node, whether or not it is in the way. A holder is a process or a container that uses a chip
+      or a vNPU.
+    - The entries have the form of a chip's C(holders) in M(npufleet.ascend.npu_facts).
+  type: list
+  elements: dict
+  returned: always
+unfinished_rollout:
+  description: Whether the C(npufleet.ascend.rollout) playbook began to change this node and did not finish.
+  type: bool
+  returned: when the driver could be read
 reason:
-  description: >-
-    Why the task failed. One of V(invalid_layout), V(does_not_fit), V(chip_unavailable), V(unsupported),
-    V(permission), V(no_driver), V(cffi_missing), V(boot_file), V(other_manager), V(impact), V(in_use), V(timeout) and
-    V(driver_error).
+  description:
+    - Why the task failed, as one word that a playbook can test. The message names the cause and what to do.
+    - V(invalid_layout) means that the options are wrong or do not suit the chip, and V(does_not_fit) that the chip has
+      no room for the vNPUs.
+    - V(chip_unavailable) means that a chip is missing or cannot be read, and V(unsupported) that the chip or its driver
+      cannot do this.
+    - V(permission), V(no_driver) and V(cffi_missing) mean that the task lacks root, the Ascend driver or cffi.
+    - V(boot_file) and V(cdi_file) mean that this file is damaged or cannot be written.
+    - V(in_use) means that a workload is in the way, and V(other_manager) that another program manages the vNPUs.
+    - V(timeout) and V(driver_error) mean that the driver did not answer, or that it failed. V(error) is anything else.
   type: str
   returned: failure
 phy_id:
-  description: The chip that cannot be read or split.
+  description: The physical id of the chip that cannot be read or split.
   type: int
   returned: when the failure is about one such chip
 holders:
-  description: Who is in the way, as in the C(holders) of a chip's facts.
+  description: The holders that are in the way, in the form of RV(workloads).
   type: list
   elements: dict
   returned: when the reason is V(in_use)
 rolled_back:
-  description: Whether the node is as it was before. If not, the message says what differs.
+  description: Whether the node was put back as it was before the task. If not, the message says what differs.
   type: bool
   returned: failure, after a change had begun
 """
@@ -166,10 +207,13 @@ def main() -> None:
     def work(request: Request, result: dict[str, Any]) -> None:
         result.update(NOTHING_PLANNED)
         present = params["state"] != "absent"
-        piece = parse_piece(
-            params["chip"], params["template"], params["id"], params["vgroup"], params["count"], present
-        )
-        converge(request, result, lambda node: plan_piece(node, piece))
+        try:
+            piece = parse_piece(
+                params["chip"], params["template"], params["id"], params["vgroup"], params["count"], present
+            )
+            converge(request, result, lambda node: plan_piece(node, piece))
+        finally:
+            del result["deferred"]  # this module has no on_busy
 
     run(module, work)
 
