@@ -2,57 +2,109 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections import defaultdict
+from typing import TYPE_CHECKING, Any, Callable, Hashable, Iterable, TypeVar
 
 from ...module_utils._errors import AscendError
-from ...module_utils._planning.values import invalid, shown
-from .._fleet.actions import Host
-from .node import Kubectl, checked_name, mark, plugin_pods, words
+from .kubectl import Kubectl, KubernetesError
+from .objects import ClusterNode, Pod
+from .pods import drainable_pods, list_pods
+from .selection import Selection
+from .settings import ClusterSettings, Evict
+
+if TYPE_CHECKING:
+    from ...module_utils._planning.shapes import LayoutResult
+
+_Answer = TypeVar("_Answer")
 
 
-def in_cluster(host: Host) -> bool:
-    drain = host.get("rollout_drain")
-    if drain not in ("none", "kubernetes"):
-        raise invalid(f"rollout_drain must be none or kubernetes, not {shown(drain)}")
-    return bool(drain == "kubernetes")
+def _nodes(kubectl: Kubectl) -> dict[str, ClusterNode]:
+    return {item["metadata"]["name"]: ClusterNode.from_json(item) for item in kubectl.get("nodes")["items"]}
+
+
+def _by_node(pods: Iterable[Pod]) -> dict[str | None, list[Pod]]:
+    found = defaultdict(list)
+    for pod in pods:
+        found[pod.node].append(pod)
+    return found
 
 
 class Clusters:
+    """Each method raises KubernetesError if the host's cluster does not answer."""
+
     def __init__(self) -> None:
-        self._answers: dict[tuple[str, ...], dict[str, Any]] = {}
+        self._answers: dict[Hashable, Any] = {}
 
-    def _find(self, host: Host, *what: str) -> dict[str, Any] | None:
-        """The host's node, or a pod on it."""
-        command = words(host.get("rollout_kubectl"))
-        key = (*command, *what)
+    def _once(self, settings: ClusterSettings, question: Hashable, ask: Callable[[Kubectl], _Answer]) -> _Answer:
+        """A failure is kept too, or a cluster that is down would cost a time-out for each host."""
+        key = settings.kubectl, question
         if key not in self._answers:
-            self._answers[key] = {
-                item["metadata"]["name"] if item["kind"] == "Node" else item["spec"].get("nodeName"): item
-                for item in Kubectl(command).get(*what)["items"]
-            }
-        return self._answers[key].get(str(host.get("rollout_node_name")))
+            try:
+                self._answers[key] = ask(Kubectl(settings.kubectl))
+            except KubernetesError as error:
+                self._answers[key] = error
+        answer: _Answer = self._answers[key]
+        if isinstance(answer, KubernetesError):
+            raise answer.with_traceback(None)
+        return answer
 
-    def _node(self, host: Host) -> dict[str, Any] | None:
-        return self._find(host, "nodes") if in_cluster(host) else None
+    def _node(self, settings: ClusterSettings) -> ClusterNode | None:
+        return self._once(settings, "nodes", _nodes).get(settings.name)
 
-    def is_unfinished(self, host: Host) -> bool:
-        node = self._node(host)
-        return bool(node and mark(node))
+    def _selection(self, settings: ClusterSettings, planned: LayoutResult) -> Selection:
+        selector = settings.drain.pod_selector
+        pods = self._once(settings, ("pods", selector), lambda kubectl: _by_node(drainable_pods(kubectl, selector)))
+        return Selection(settings, pods[settings.name], planned)
 
-    def is_cordoned(self, host: Host) -> bool:
-        return bool((self._node(host) or {}).get("spec", {}).get("unschedulable"))
+    def is_unfinished(self, settings: Any) -> bool:
+        settings = _of(settings)
+        node = settings and self._node(settings)
+        return bool(node and node.mark)
 
-    def obstacle(self, host: Host) -> str | None:
-        """Why the host could not be taken through Kubernetes, found before it is drained or changed."""
-        if not in_cluster(host) or self.is_unfinished(host):
+    def is_cordoned(self, settings: Any) -> bool:
+        settings = _of(settings)
+        node = settings and self._node(settings)
+        return bool(node and node.cordoned)
+
+    def identity(self, settings: ClusterSettings) -> Hashable:
+        """Equal for hosts that name the same node, even if they reach its cluster by different commands."""
+        node = self._node(settings)
+        return node.uid if node else (settings.kubectl, settings.name)
+
+    def obstacle(self, settings: Any) -> str | None:
+        """Why the host could not be taken through Kubernetes, whatever its plan."""
+        settings = _of(settings)
+        if not settings:
             return None
-        try:
-            name = checked_name(str(host.get("rollout_node_name")))
-        except AscendError as error:
-            return str(error)
-        if not self._node(host):
-            return f"the cluster has no node {name}; set rollout_node_name"
-        namespace, selector = str(host.get("rollout_plugin_namespace")), str(host.get("rollout_plugin_selector", ""))
-        if not self._find(host, *plugin_pods(namespace, selector)):
-            return f"no device plugin: no pod in {namespace} has the labels {selector}; set rollout_plugin_selector"
-        return None
+        if not self._node(settings):
+            return f"the cluster has no node {settings.name}; set rollout_node_name"
+        plugin = settings.plugin_pods
+        pods = self._once(settings, plugin, lambda kubectl: _by_node(list_pods(kubectl, *plugin)))[settings.name]
+        for pod in pods:
+            if pod.static or not pod.controller:
+                return f"deleting the pod {pod} would not restart it; run the device plugin as a DaemonSet"
+        # An interrupted run may have deleted the pod a moment ago.
+        if pods or self.is_unfinished(settings):
+            return None
+        labels = f"no pod in {settings.plugin_namespace} has the labels {settings.plugin_selector}"
+        return f"no device plugin: {labels}; set rollout_plugin_selector"
+
+    def pods_in_the_way(self, settings: ClusterSettings, planned: LayoutResult) -> list[str]:
+        return list(map(str, self._selection(settings, planned).pods()))
+
+    def refusal(self, settings: ClusterSettings, planned: LayoutResult) -> AscendError | None:
+        """What KubernetesNode.evict would raise before it evicts anyone."""
+        node = self._node(settings)
+        return self._selection(settings, planned).refusal(node) if node and settings.evict is not Evict.NONE else None
+
+
+def in_cluster(host: Any) -> bool:
+    return bool(host.get("rollout_drain") == "kubernetes")
+
+
+def _of(host: Any) -> Any:
+    """For rollout_schedule and rollout_summary, which pass a host's variables."""
+    if isinstance(host, ClusterSettings):
+        return host
+    options = {name: host.get(f"rollout_{name}") for name in ("kubectl", "plugin_namespace", "plugin_selector")}
+    return in_cluster(host) and ClusterSettings.from_options({**options, "name": host.get("rollout_node_name")})
