@@ -44,6 +44,7 @@ def test_a_chip_that_left_the_bus_leaves_only_its_boot_lines(make, connect):
         *node.root.glob("dev/*davinci1"),
         *node.root.glob("dev/*116"),
     ] == []
+    assert connect(node)("dcmi_get_all_device_count", New("int *")) == (0, 1)
     node.unplug()
     assert (list(node.root.glob("dev/*")), connect(node, None)("dcmi_init")) == ([], (-8005,))
     node.set_chip(1, state="ok")

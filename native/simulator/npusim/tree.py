@@ -15,7 +15,7 @@ BOOT_FILE = "etc/vnpu.cfg"
 REPLAY_SCRIPT = "usr/local/Ascend/driver/script/vnpu_config_recover.sh"
 _BOOT_SCRIPT = "usr/bin/device_boot_init.sh"
 _MARKER = ".npusim"
-_FOLDERS = ("dev", "etc", "proc", "run", "sys", "usr")
+_FOLDERS = ("dev", "etc", "opt", "proc", "run", "sys", "usr", "var")
 _LIBRARY = f"{state.DRIVER_FOLDER}/libdcmi.so"
 _TOOL = "usr/local/Ascend/driver/tools/npu-smi"
 _TOOL_LINK = "usr/local/sbin/npu-smi"
@@ -49,7 +49,7 @@ def prepare(root: Path) -> None:
     make_folder(root)
     root.chmod(0o755)
     write(root / _MARKER, "This folder is a simulated Ascend node; npu-sim create may replace its contents.\n")
-    for name in (*_FOLDERS, state.DRIVER_FOLDER):
+    for name in (*_FOLDERS, "run/systemd/system", state.DRIVER_FOLDER):
         make_folder(root / name)
     write(root / state.CALLS_FILE, "")
     write(root / state.STATE_FILE, "")

@@ -27,7 +27,7 @@ int dcmi_get_driver_health(unsigned int *health)
 
 int dcmi_get_all_device_count(int *count)
 {
-    GET(NODE, count, CALLER(PRIVILEGED | CONTAINER) ? NOT_PERMITTED : give(count, state->chip_count), "");
+    GET(NODE, count, CALLER(PRIVILEGED | CONTAINER) ? NOT_PERMITTED : give(count, chips_on_bus()), "");
 }
 
 int dcmi_get_card_list(int *card_num, int *card_list, int list_len)

@@ -69,6 +69,14 @@ static void list_cards(void)
     qsort(session.cards, session.card_count, sizeof *session.cards, by_card_id);
 }
 
+int chips_on_bus(void)
+{
+    int count = 0;
+    for (const struct chip *chip = state->chips; chip < state->chips + state->chip_count; chip++)
+        count += !SAME(chip->data.state, "gone");
+    return count;
+}
+
 static void make_lock_folders(void)
 {
     static const char *const folders[] = {

@@ -75,6 +75,7 @@ extern struct session session;
 #define CALLER(callers) ((session.caller & (callers)) != 0)
 #define HAS_MCU IS(F310 | F310P | F910B | FA3)
 #define NO_TARGET ((struct target){0})
+int chips_on_bus(void);
 void session_open(enum caller caller);
 int session_init(bool v2);
 int session_cards(int *count, int *ids, int room);
