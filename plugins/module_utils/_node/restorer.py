@@ -16,20 +16,20 @@ UNIT_FILE = f"etc/systemd/system/{UNIT}"
 UNIT_LINK = f"etc/systemd/system/multi-user.target.wants/{UNIT}"
 PROGRAM = "opt/npufleet/restore.pyz"
 _BOOT_SCRIPT = "usr/bin/device_boot_init.sh"  # the kernel starts it for each chip
-_REPLAY = "vnpu_config_recover.sh"
 _ONLY_NAMES_IT = r"\s*((if|elif|then|else|do|!)\s+)*(echo|printf|log\w*|test|chmod|chown|ls|\[\[?|:)\s"
 
 
-def _calls_replay(script: str) -> bool:
-    if _REPLAY not in script:
+def _calls(script: str, replay: str) -> bool:
+    if replay not in script:
         return False
     commands = re.split(r"[;&|\n]", re.sub(r"(?m)(^|[\s;])#.*", "\n", script))
-    return any(_REPLAY in command and not re.match(_ONLY_NAMES_IT, command) for command in commands)
+    return any(replay in command and not re.match(_ONLY_NAMES_IT, command) for command in commands)
 
 
-def restored_by(root: str) -> Literal["unit", "driver"] | None:
+def restored_by(root: str, replay: str = "vnpu_config_recover.sh") -> Literal["unit", "driver"] | None:
+    """`replay` is the vendor's script for the file in question."""
     # A masked unit is a link to /dev/null, or an empty file.
     files = (os.path.join(root, name) for name in (UNIT_FILE, PROGRAM))
     if os.path.lexists(os.path.join(root, UNIT_LINK)) and all(os.path.isfile(f) and os.path.getsize(f) for f in files):
         return "unit"
-    return "driver" if _calls_replay(read_text(os.path.join(root, _BOOT_SCRIPT))) else None
+    return "driver" if _calls(read_text(os.path.join(root, _BOOT_SCRIPT)), replay) else None
