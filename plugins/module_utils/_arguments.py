@@ -21,6 +21,7 @@ class Request(NamedTuple):
     check_mode: bool
     diff_mode: bool
     policy: Policy
+    warnings: list[str]  # those of the result
 
 
 def policy_options(*names: str) -> dict[str, Any]:
@@ -34,7 +35,8 @@ def run(module: AnsibleModule, work: Callable[[Request, dict[str, Any]], None]) 
     try:
         if not 0 < (timeout or 0) <= _MAX_TIMEOUT:
             module.fail_json(msg=f"timeout must be above 0 and at most {_MAX_TIMEOUT} seconds, not {timeout}")
-        work(Request(root, timeout, module.check_mode, module._diff, Policy.from_options(module.params)), result)
+        policy = Policy.from_options(module.params)
+        work(Request(root, timeout, module.check_mode, module._diff, policy, result["warnings"]), result)
     except AscendError as error:
         result.update(error.as_result())
     for warning in result.pop("warnings"):

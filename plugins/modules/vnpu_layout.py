@@ -30,7 +30,7 @@ options:
         A chip must match all of the rule's selectors, so a rule without any matches every chip. Each selector takes one
         value or a list.
       - The selector C(chips) takes physical ids, the N of C(/dev/davinciN), as in V(0), V([0, 2]) or V("0-3,6").
-      - The selector C(pci) takes PCI addresses in quotes, as in V("0000:01:00.0"). It is an error if the node lacks a
+      - The selector C(pci) takes PCI addresses in quotes, as in V("0000:01:00.0"). The task fails if the node lacks a
         chip that C(chips) or C(pci) names, or if an earlier rule has taken that chip.
       - The selector C(family) takes V(310), V(310B), V(310P), V(910), V(910B), V(A3) or V(950).
       - The selectors C(model) and C(driver) take a chip's model and the driver's version, with shell wildcards, as in
@@ -43,7 +43,8 @@ options:
         chip's vNPU ids start at 100 plus 16 times its physical id. A vGroup is a group of AI cores on a 310P, numbered
         from 0 to 3. Both are chosen for you if you leave them out.
       - 'The action C(ignore: true) leaves the chip and its lines in the boot file alone. Put such a rule first to work
-        around a chip that is dead or missing.'
+        around a chip that is dead or missing. Without it, the task fails while the boot file has lines for a missing
+        chip. M(npufleet.ascend.vnpu) can retire such a chip for good.'
       - Both chips of a 300I Duo card must be split, or both whole.
       - A layout may have 1,024 rules, 16 vNPUs a chip, 8 levels of nesting and 1,000,000 characters.
     type: raw
@@ -60,6 +61,8 @@ options:
       - The task fails with the reason V(stale_plan), and changes nothing, if reaching C(after) would destroy a vNPU or
         split a chip that the plan does not list, or if a chip is of another model now. A plan that was interrupted is
         finished.
+      - If O(layout) is given too, the plan is still what the task follows. RV(differs_from_layout) then says whether
+        the two agree.
     type: list
     elements: dict
     version_added: 0.2.0
@@ -91,7 +94,7 @@ options:
     description:
       - Whether the CDI spec sets C(LD_LIBRARY_PATH) in containers to the driver's libraries. That replaces the value
         which the image sets.
-      - If this is not set, an existing spec keeps its choice.
+      - If this is not set, an existing spec keeps its choice, and a new one does not set the variable.
     type: bool
     version_added: 0.2.0
   expect_chips:
@@ -196,6 +199,10 @@ deferred:
   type: list
   elements: dict
   returned: always
+differs_from_layout:
+  description: Whether O(layout) would change the node as O(plan) leaves it, or would be refused there.
+  type: bool
+  returned: when both options are given, and the plan suits the node
 vnpus:
   description:
     - The node's vNPUs when the task ends, read back from the driver, in the form of M(npufleet.ascend.npu_facts).
@@ -255,12 +262,42 @@ quicken()
 from ..module_utils._apply.converge import NOTHING_PLANNED, converge
 from ..module_utils._arguments import NODE, Request, run
 from ..module_utils._errors import AscendError, Reason
-from ..module_utils._planning.layout import parse_layout
-from ..module_utils._planning.permit import parse_permits, plan_permits
+from ..module_utils._planning.layout import Rule, parse_layout
+from ..module_utils._planning.model import Node, Plan
+from ..module_utils._planning.permit import Permit, differs_from_layout, parse_permits, plan_permits
 from ..module_utils._planning.planner import plan_layout
 from ..module_utils._planning.policy import POLICY_OPTIONS
 
 _UNREADABLE = (Reason.NO_DRIVER, Reason.CFFI_MISSING, Reason.PERMISSION, Reason.TIMEOUT, Reason.DRIVER_ERROR)
+
+
+def _apply_layout(request: Request, result: dict[str, Any], rules: list[Rule]) -> None:
+    asks_nothing = not rules and request.policy.cdi is None and not request.policy.expect_chips
+    try:
+        converge(request, result, lambda node: plan_layout(node, rules))
+    except AscendError as error:
+        if not asks_nothing or result["chips"] or error.reason not in _UNREADABLE:
+            raise
+        result["warnings"].append(f"The layout is empty, and the node cannot be read: {error}")
+
+
+def _apply_plan(request: Request, result: dict[str, Any], permits: list[Permit], rules: list[Rule] | None) -> None:
+    def planner(node: Node) -> Plan:
+        plan = plan_permits(node, permits, rules or ())
+        if rules is not None:
+            result["differs_from_layout"] = differs_from_layout(node, plan, rules)
+        return plan
+
+    converge(request, result, planner)
+
+
+def _work(request: Request, result: dict[str, Any], params: dict[str, Any]) -> None:
+    result.update(NOTHING_PLANNED)
+    layout = params["layout"]
+    if params["plan"] is None:
+        _apply_layout(request, result, parse_layout(layout))
+    else:
+        _apply_plan(request, result, parse_permits(params["plan"]), None if layout is None else parse_layout(layout))
 
 
 def main() -> None:
@@ -268,26 +305,10 @@ def main() -> None:
     module = AnsibleModule(
         {**options, **NODE, **POLICY_OPTIONS},
         required_one_of=[("layout", "plan")],
-        mutually_exclusive=[("layout", "plan")],
         supports_check_mode=True,
     )
 
-    def work(request: Request, result: dict[str, Any]) -> None:
-        result.update(NOTHING_PLANNED)
-        if module.params["plan"] is not None:
-            permits = parse_permits(module.params["plan"])
-            converge(request, result, lambda node: plan_permits(node, permits))
-            return
-        rules = parse_layout(module.params["layout"])
-        asks_nothing = not rules and request.policy.cdi is None and not request.policy.expect_chips
-        try:
-            converge(request, result, lambda node: plan_layout(node, rules))
-        except AscendError as error:
-            if not asks_nothing or result["chips"] or error.reason not in _UNREADABLE:
-                raise
-            result["warnings"].append(f"The layout is empty, and the node cannot be read: {error}")
-
-    run(module, work)
+    run(module, lambda request, result: _work(request, result, module.params))
 
 
 if __name__ == "__main__":

@@ -81,8 +81,6 @@ def test_each_chip_takes_the_first_rule_that_matches_and_others_are_left_alone(m
     [
         ([{"split": 2}, {"chips": 1, "split": 1}], "Rule 2: it names chip 1 (910B4), which rule 1 has taken"),
         ([{"split": 2}, {"chips": 1, "ignore": True}], "Rule 2: it names chip 1"),
-        ([{"family": "910B", "chips": "0-3", "split": 2}], "Rule 1: this node has no chip 2, 3"),
-        ([{"pci": "0000:ee:00.0", "split": 2}], "Rule 1: this node has no chip 0000:ee:00.0"),
         ([{"family": "310P", "split": 2}], "No rule matches any chip"),
         ([{"chips": 1, "vnpus": [{"template": "vir05_1c_8g", "id": 100}]}], "outside the range of chip 1"),
         ([{"vnpus": [{"template": "vir05_1c_8g", "vgroup": 1}]}], "only a 310P"),

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from support.modules import apply, content, four_ways, refused
+from support.modules import apply, content, facts, four_ways, refused
 
 HALVES = [{"split": 2}]
 DRIVER = "usr/local/Ascend/driver/lib64/driver"
@@ -26,7 +26,7 @@ def refuse(reason, node, layout=HALVES, **options):
         ("910b4", {"vdevice_mode": 1}, "unsupported", "VM mode"),
         ("910b4", {"vdevice_mode": 1, "vm_split": True}, "unsupported", "VM mode"),
         ("910-32core", {"smp": True}, "unsupported", "SMP mode"),
-        ("310p", {"driver_version": "22.0.4"}, "unsupported", "Driver 22.0.4 is too old"),
+        ("310p", {"driver_version": "22.0.4"}, "unsupported", "driver 22.0.4 is too old"),
         ("310p", {"without_symbols": ["dcmi_get_vnpu_config_recover_mode"]}, "unsupported", "too old"),
         ("910b4", {"init_code": -8005}, "driver_error", "dcmi_init returned -8005 (DCMI_ERR_CODE_INNER_ERR)"),
     ],
@@ -44,11 +44,30 @@ def test_a_310p_is_split_wherever_the_driver_allows_it(make_node, caller):
     assert len(four_ways("vnpu_layout", make_node("310p", caller=caller), layout=HALVES)["vnpus"]) == 4
 
 
-def test_an_a3_on_an_old_driver_is_tried_and_called_unsupported(make_node):
-    node = make_node("a3-old")
+@pytest.mark.parametrize("version", ["24.1.rc3", "25.5.1"])
+def test_an_a3_on_a_driver_before_26_is_refused_when_planning_and_may_stay_whole(make_node, version):
+    node = make_node("a3-old", driver_version=version)
+    assert f"driver {version} is too old for that. Upgrade to 26.0" in refuse("unsupported", node)["msg"]
+    refused("unsupported", "vnpu", node, chip=0, template="vir06_1c_16g")
+    refused("unsupported", "vnpu_selftest", node, chip=0)
+    assert not apply(node, [{"split": 1}])["failed"]
+    offered = {
+        (chip["partitionable"], *chip["templates"], *chip["templates_that_fit"]) for chip in facts(node)["chips"]
+    }
+    assert offered == {(False,)}
+
+
+def test_an_a3_that_has_vnpus_is_split_whatever_its_driver_version(make_node):
+    node = make_node("a3-old", a3_vnpus=True)
+    node.create_vnpu(0, facts(make_node("a3"))["chips"][0]["templates"][0])
+    four_ways("vnpu_layout", node, layout=HALVES)
+
+
+def test_a_new_driver_that_cannot_split_an_a3_is_not_called_too_old(make_node):
+    node = make_node("a3", a3_vnpus=False)
     result = apply(node, HALVES)
     assert (result["reason"], result["changed"], content(node)) == ("unsupported", False, {})
-    assert "too old" in result["msg"]
+    assert "too old" not in result["msg"]
 
 
 @pytest.mark.parametrize("path", [f"{DRIVER}/libdcmi.so", f"{DRIVER}/libascend_hal.so", DRIVER, "usr/local", "."])

@@ -26,10 +26,17 @@ def release(driver_version: str | None) -> tuple[int, int] | None:
     return (int(found[1]), int(found[2])) if found else None
 
 
+def driver_too_old(family: str | None, driver_version: str | None) -> bool:
+    oldest = traits(family).oldest_driver
+    return oldest is not None and (release(driver_version) or oldest) < oldest
+
+
 def find_board(
     family: str | None, board_id: int | None, ai_cores: int | None, driver_version: str | None, live: Collection[str]
 ) -> Board | None:
     """The catalog's entry for a chip. `live` are the templates of the node's vNPUs, which outrank the version."""
+    if not live and driver_too_old(family, driver_version):
+        return None
     for entry in BOARDS.values():
         if (
             entry["family"] == family

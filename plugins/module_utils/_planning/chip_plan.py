@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from itertools import combinations, combinations_with_replacement
-from typing import Callable, Iterable, Iterator, Sequence
+from typing import Callable, Iterable, Iterator, Sequence, Tuple
 
 from .._errors import AscendError, Reason
-from .catalog import Board, vnpu_ids
+from .catalog import Board, driver_too_old, vnpu_ids
 from .fit import place
 from .layout import Want
 from .misfit import does_not_fit
@@ -16,6 +16,7 @@ from .values import invalid
 
 # Templates that take all of a chip's media units or none.
 LOPSIDED = ("_m", "_nm", "_dvpp", "_ndvpp")
+Option = Tuple[Sequence[Vnpu], Sequence[Want]]  # what is kept, and what is then missing
 
 
 def readable_vnpus(chip: Chip) -> tuple[Vnpu, ...]:
@@ -28,11 +29,14 @@ def splittable_board(chip: Chip) -> Board:
     readable_vnpus(chip)
     if chip.partitionable and chip.board:
         return chip.board
-    if not chip.traits.splits:
-        cause = "its driver has no vNPUs for this family. Give it `split: 1`"
+    if chip.traits.oldest_driver is None:
+        cause = "its driver has no vNPUs for this family"
+    elif driver_too_old(chip.family, chip.driver_version):
+        major, minor = chip.traits.oldest_driver
+        cause = f"driver {chip.driver_version} is too old for that. Upgrade to {major}.{minor} or later"
     elif chip.board is None:
         cause = (
-            f"board {chip.board_id or 0:#x} is not in this release's catalog. Ignore it in the layout, and report it "
+            f"board {chip.board_id or 0:#x} is not in this release's catalog. Please report it, "
             "with the file that the npufleet.ascend.capture playbook writes"
         )
     elif chip.traits.smp_mode:
@@ -73,8 +77,10 @@ def _match(vnpus: Sequence[Vnpu], wants: Sequence[Want]) -> tuple[list[Vnpu], li
     return kept, missing
 
 
-def _busy_first(vnpus: Iterable[Vnpu]) -> list[Vnpu]:
-    return sorted(vnpus, key=lambda vnpu: (not vnpu.in_use, vnpu.id))
+def _by_preference(vnpus: Iterable[Vnpu], usual: Sequence[Vnpu]) -> list[Vnpu]:
+    """Busy ones first, then those with the id that they would have on an empty chip."""
+    templates = {vnpu.id: vnpu.template for vnpu in usual}
+    return sorted(vnpus, key=lambda vnpu: (not vnpu.in_use, templates.get(vnpu.id) != vnpu.template, vnpu.id))
 
 
 def _ways_to_keep(board: Board, candidates: Sequence[Vnpu], first: Sequence[Vnpu]) -> Iterable[Sequence[Vnpu]]:
@@ -87,52 +93,64 @@ def _ways_to_keep(board: Board, candidates: Sequence[Vnpu], first: Sequence[Vnpu
     )
 
 
-def number(chip: Chip, board: Board, taken: set[int], new: list[Want], lines: frozenset[BootLine]) -> tuple[Vnpu, ...]:
-    """Give each new vNPU its pinned id, else that of a matching boot line, else the lowest free one."""
+def number(
+    chip: Chip, board: Board, taken: set[int], new: list[Want], lines: frozenset[BootLine], usual: Sequence[Vnpu] = ()
+) -> tuple[Vnpu, ...]:
+    """Each new vNPU takes its pinned id, else a matching boot line's, else its id in `usual`, else the lowest free."""
     free = [each for each in vnpu_ids(chip.phy_id, board.id_slots) if each not in taken]
     saved = {(line.id, line.template) for line in lines if line.phy_id == chip.phy_id}
     ids: dict[int, int] = {}
     choices: list[Callable[[Want], Iterable[int]]] = [
         lambda want: [] if want.id is None else [want.id],
         lambda want: (each for each in free if (each, want.template) in saved),
+        lambda want: (vnpu.id for vnpu in usual if vnpu.template == want.template and vnpu.id in free),
         lambda want: free,
     ]
     for choose in choices:
         for index, want in enumerate(new):
-            unused = [each for each in choose(want) if each not in ids.values()]
+            unused = [] if index in ids else [each for each in choose(want) if each not in ids.values()]
             if unused:
-                ids.setdefault(index, unused[0])
+                ids[index] = unused[0]
     if len(ids) < len(new):
         raise AscendError(Reason.DOES_NOT_FIT, f"{chip} has no free vNPU id: vNPUs and boot lines take all of them")
     return tuple(Vnpu(ids[i], want.template, want.vgroup, board.costs[want.template][0]) for i, want in enumerate(new))
 
 
+def _on_empty_chip(chip: Chip, board: Board, mixes: Iterable[Sequence[Want]]) -> tuple[Vnpu, ...]:
+    """The vNPUs that the first mix to fit gives an empty chip; none if no mix fits."""
+    placed = next(filter(None, (place(board, (), mix) for mix in mixes)), [])
+    return number(chip, board, set(), placed, frozenset())
+
+
 def _first_that_fits(
-    chip: Chip, board: Board, options: Iterable[tuple[Sequence[Vnpu], Sequence[Want]]], lines: frozenset[BootLine]
+    chip: Chip, board: Board, options: Iterable[Option], lines: frozenset[BootLine], usual: tuple[Vnpu, ...]
 ) -> ChipPlan:
     refused = []
     for kept, missing in options:
         placed = place(board, kept, missing)
         if placed is not None:
-            created = number(chip, board, {vnpu.id for vnpu in kept}, placed, lines)
+            created = number(chip, board, {vnpu.id for vnpu in kept}, placed, lines, usual)
             destroyed = tuple(vnpu for vnpu in chip.vnpus or () if vnpu not in kept)
-            return ChipPlan(chip, True, tuple(sorted(kept)), created, destroyed)
+            return ChipPlan(chip, True, tuple(sorted(kept)), created, destroyed, on_empty_chip=usual)
         refused.append((kept, missing))
     raise does_not_fit(chip, board, *refused[0])
 
 
 def plan_vnpus(chip: Chip, wants: Sequence[Want], lines: frozenset[BootLine]) -> ChipPlan:
-    live = _busy_first(readable_vnpus(chip))
+    live: Sequence[Vnpu] = readable_vnpus(chip)
     if not live and not wants:
         return ChipPlan(chip, True, ())
     board = splittable_board(chip)
     check_wants(chip, board, wants)
     most, missing = _match(live, wants)
-    if missing and place(board, (), wants) is None:
+    if not missing and len(most) == len(live):
+        return ChipPlan(chip, True, tuple(sorted(live)))
+    usual = _on_empty_chip(chip, board, [wants])
+    if missing and not usual:
         raise does_not_fit(chip, board, (), wants)
-    candidates = [vnpu for vnpu in live if any(satisfies(vnpu, want) for want in wants)]
-    matches = (_match(kept, wants) for kept in _ways_to_keep(board, candidates, most))
-    return _first_that_fits(chip, board, (match for match in matches if len(match[0]) == len(most)), lines)
+    candidates = _by_preference((vnpu for vnpu in live if any(satisfies(vnpu, want) for want in wants)), usual)
+    matches = (_match(kept, wants) for kept in _ways_to_keep(board, candidates, _match(candidates, wants)[0]))
+    return _first_that_fits(chip, board, (match for match in matches if len(match[0]) == len(most)), lines, usual)
 
 
 def _mixes(board: Board, cores: int, count: int) -> list[list[Want]]:
@@ -165,11 +183,15 @@ def plan_split(chip: Chip, count: int, lines: frozenset[BootLine]) -> ChipPlan:
     if cores is None:
         smallest = min(board.templates, key=board.costs.__getitem__)
         raise does_not_fit(chip, board, (), [Want(smallest)] * count)
-    candidates = _busy_first(vnpu for vnpu in chip.vnpus or () if vnpu.ai_cores == cores)
+    live = chip.vnpus or ()
+    if [vnpu.ai_cores for vnpu in live] == [cores] * count:
+        return ChipPlan(chip, True, tuple(sorted(live)), any_name=True)
+    usual = _on_empty_chip(chip, board, _mixes(board, cores, count))
+    candidates = _by_preference((vnpu for vnpu in live if vnpu.ai_cores == cores), usual)
 
-    def options() -> Iterator[tuple[Sequence[Vnpu], Sequence[Want]]]:
+    def options() -> Iterator[Option]:
         for kept in _ways_to_keep(board, candidates, candidates[:count]):
             for mix in _mixes(board, cores, count - len(kept)):
                 yield kept, mix
 
-    return _first_that_fits(chip, board, options(), lines)._replace(any_name=True)
+    return _first_that_fits(chip, board, options(), lines, usual)._replace(any_name=True)

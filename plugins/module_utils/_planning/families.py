@@ -23,6 +23,9 @@ class Family(NamedTuple):
     links: bool = False  # the driver tells how chips are linked
     super_pod: bool = False
     v2: bool = False  # only the dcmiv2_ functions know it
+    plugin_modes: bool = False  # the device plugin's sharing and mixed-card modes apply, and rule vNPUs out
+    media_nodes: bool = False  # containers need the board's media device nodes, and may have their own manager node
+    nodes_by_logic_id: bool = False  # the N of /dev/davinciN is the logic id
 
     @property
     def splits(self) -> bool:
@@ -30,17 +33,17 @@ class Family(NamedTuple):
 
 
 # Before this release dcmi_create_vdevice had other parameters under the same name; calling it corrupts memory.
-_FIRST_SAFE = (23, 0)
+FIRST_SAFE_DRIVER = (23, 0)
 _910 = "huawei.com/Ascend910"
 _TABLE = (
     Family("310", 0xD100, r"310|MiniD", ddr=True),
-    Family("310B", 0xD105, r"310B.*", ddr=True),
+    Family("310B", 0xD105, r"310B.*", ddr=True, media_nodes=True),
     Family(
         "310P",
         0xD500,
         r"310P.*",
         "huawei.com/Ascend310P",
-        _FIRST_SAFE,
+        FIRST_SAFE_DRIVER,
         vgroups=True,
         twins=True,
         recovery=True,
@@ -48,12 +51,13 @@ _TABLE = (
         capability_groups=True,
         ddr=True,
         card_power=True,
+        plugin_modes=True,
     ),
     # A bare 910B is a first-generation chip; the second generation has a digit after the B.
-    Family("910", 0xD801, r"910(Pro|Premium)?[AB]", _910, _FIRST_SAFE, recovery=True, smp_mode=True),
-    Family("910B", 0xD802, r"910B\d.*", _910, _FIRST_SAFE, recovery=True, links=True),
-    Family("A3", 0xD803, r"910_93.*", _910, _FIRST_SAFE, dies=True, links=True, super_pod=True),
-    Family("950", 0xD806, r"950.*|910_95.*", links=True, super_pod=True, v2=True),
+    Family("910", 0xD801, r"910(Pro|Premium)?[AB]", _910, FIRST_SAFE_DRIVER, recovery=True, smp_mode=True),
+    Family("910B", 0xD802, r"910B\d.*", _910, FIRST_SAFE_DRIVER, recovery=True, links=True),
+    Family("A3", 0xD803, r"910_93.*", _910, (26, 0), dies=True, links=True, super_pod=True),
+    Family("950", 0xD806, r"950.*|910_95.*", links=True, super_pod=True, v2=True, nodes_by_logic_id=True),
 )
 FAMILIES = {each.name: each for each in _TABLE}
 PCI_FAMILIES = {each.pci_device: each.name for each in _TABLE}

@@ -37,6 +37,7 @@ def at_rule(position: int, error: AscendError) -> AscendError:
 
 
 def parse_layout(layout: Any) -> list[Rule]:
+    values.check_size(layout)
     if not isinstance(layout, (list, tuple)):
         raise invalid(f"A layout is a list of rules, each starting with a dash, not {shown(layout)}")
     if len(layout) > MAX_RULES:

@@ -60,6 +60,7 @@ class Chip(NamedTuple):
     holders: list[Holder]
     vnpus: tuple[Vnpu, ...] | None  # None is unknown, never empty
     board: Board | None
+    driver_version: str | None
 
     def __str__(self) -> str:
         return f"chip {self.phy_id} ({self.model or self.family or 'unknown model'})"
@@ -86,7 +87,7 @@ class Node(NamedTuple):
             board = find_board(chip["family"], chip["board_id"], chip["ai_cores"], facts["driver_version"], live)
             identity = chip["phy_id"], chip["card_id"], chip["family"], chip["model"], chip["board_id"]
             state = chip["partitionable"], chip["errors"], chip["holders"], vnpus
-            chips.append(Chip(*identity, chip["pci_address"], *state, board))
+            chips.append(Chip(*identity, chip["pci_address"], *state, board, facts["driver_version"]))
         lines = frozenset(BootLine(**line) for line in facts["boot_file"]["lines"] or ())
         return cls(tuple(chips), lines, facts)
 
@@ -99,6 +100,7 @@ class ChipPlan(NamedTuple):
     destroyed: tuple[Vnpu, ...] = ()
     own_ids: frozenset[int] | None = None  # the only vNPUs and boot lines that are ours; None for the whole chip
     any_name: bool = False  # the layout asked for sizes, so the driver's other name for a template will do
+    on_empty_chip: tuple[Vnpu, ...] = ()  # what the layout gives an empty chip; only if this one changes
 
     @classmethod
     def left_alone(cls, chip: Chip) -> ChipPlan:
@@ -138,6 +140,7 @@ class ChipPlan(NamedTuple):
 class Plan(NamedTuple):
     chips: tuple[ChipPlan, ...]
     warnings: tuple[str, ...] = ()
+    ignored_absent: int = 0  # chips that the node lacks and the layout ignores
 
     @property
     def impact(self) -> Impact:

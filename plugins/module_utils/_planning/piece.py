@@ -1,4 +1,4 @@
-"""The plan for one piece of a chip, as the vnpu module asks for it. Everything else on the node stays."""
+"""The plan for some vNPUs of one chip, as the vnpu module asks for them. Everything else on the node stays."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from .fit import place
 from .layout import MAX_VNPUS, Want
 from .misfit import does_not_fit
 from .model import BootLine, Chip, ChipPlan, Node, Plan
-from .planner import doubtful_templates, half_split_cards
+from .planner import half_split_cards
 from .selection import find_chip
 from .values import invalid
 
@@ -52,7 +52,7 @@ def plan_piece(node: Node, piece: Piece) -> Plan:
     planned = _add(target, piece, lines) if piece.amount else _remove(target, piece, lines)
     plans = tuple(planned if chip is target else ChipPlan.left_alone(chip) for chip in node.chips)
     half_split = [f"Unless the other chip follows, {problem}" for phy_id, problem in half_split_cards(plans)]
-    return Plan(plans, (*half_split, *doubtful_templates(plans)))
+    return Plan(plans, tuple(half_split))
 
 
 def _add(chip: Chip, piece: Piece, lines: frozenset[BootLine]) -> ChipPlan:

@@ -5,31 +5,39 @@ from __future__ import annotations
 from typing import Iterator, Sequence
 
 from .._errors import AscendError
+from .absent import absent_chips, lost_chip_warnings
 from .chip_plan import plan_split, plan_vnpus
 from .layout import Rule, at_rule
-from .model import ChipPlan, Node, Plan
-from .selection import select_rules
+from .model import Chip, ChipPlan, Node, Plan
+from .selection import rule_error, select_rules
 from .values import invalid
 
 
+def _plan_chip(node: Node, chip: Chip, rule: Rule | None) -> ChipPlan:
+    if rule is None or rule.ignore:
+        return ChipPlan.left_alone(chip)
+    try:
+        if rule.split:
+            return plan_split(chip, rule.split, node.boot_lines)
+        return plan_vnpus(chip, rule.vnpus or (), node.boot_lines)
+    except AscendError as error:
+        raise rule_error(rule, error) from None
+
+
 def plan_layout(node: Node, rules: list[Rule]) -> Plan:
-    taken = select_rules(node, rules)
-    plans = []
-    for chip in node.chips:
-        rule = taken.get(chip.phy_id)
-        if rule is None or rule.ignore:
-            plans.append(ChipPlan.left_alone(chip))
-            continue
-        try:
-            if rule.split:
-                plans.append(plan_split(chip, rule.split, node.boot_lines))
-            else:
-                plans.append(plan_vnpus(chip, rule.vnpus or (), node.boot_lines))
-        except AscendError as error:
-            raise at_rule(rule.position, error) from None
+    taken, absent = select_rules(node, rules), absent_chips(node, rules)
+    if absent.refusal:
+        raise absent.refusal
+    if rules and node.chips and not taken and not absent.ignored:
+        kinds = ", ".join(sorted({f"family {chip.family}, model {chip.model}" for chip in node.chips}))
+        raise invalid(
+            f"No rule matches any chip of this node ({kinds}, driver {node.facts['driver_version']}). "
+            "To leave such nodes alone, end the layout with `{ignore: true}`"
+        )
+    plans = tuple(_plan_chip(node, chip, taken.get(chip.phy_id)) for chip in node.chips)
     for phy_id, problem in half_split_cards(plans):
         raise at_rule(taken[phy_id].position, invalid(problem))
-    return Plan(tuple(plans), (*_unused_cores(plans), *doubtful_templates(plans)))
+    return Plan(plans, (*_unused_cores(plans), *lost_chip_warnings(node, absent)), absent.ignored)
 
 
 def half_split_cards(plans: Sequence[ChipPlan]) -> Iterator[tuple[int, str]]:
@@ -55,13 +63,3 @@ def _unused_cores(plans: Sequence[ChipPlan]) -> Iterator[str]:
                 text = f"split: {len(each.after)} leaves {unused} of {total} AI cores unused"
                 chips.setdefault(text, []).append(str(each.chip.phy_id))
     return (f"{text} on chip {', '.join(ids)}" for text, ids in chips.items())
-
-
-def doubtful_templates(plans: Sequence[ChipPlan]) -> list[str]:
-    names = {
-        vnpu.template
-        for each in plans
-        for vnpu in each.created
-        if each.chip.board and vnpu.template not in each.chip.board.templates
-    }
-    return [f"Only some drivers know {name}; if this one does not, the change is undone" for name in sorted(names)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from .._errors import AscendError, Reason
 from .catalog import release
+from .families import FIRST_SAFE_DRIVER
 from .model import Impact, Node, Plan
 from .policy import Policy
 
@@ -49,12 +50,26 @@ def with_cause(node: Node, error: AscendError) -> AscendError:
     return error
 
 
+def check_chip_count(node: Node, plan: Plan, policy: Policy) -> None:
+    expected = policy.expect_chips or 0
+    if expected < 0:
+        raise AscendError(Reason.INVALID_OPTION, f"expect_chips (ascend_expect_chips) cannot be negative: {expected}")
+    if len(node.chips) + plan.ignored_absent < expected:
+        have = ", ".join(str(chip.phy_id) for chip in node.chips)
+        raise AscendError(
+            Reason.CHIP_UNAVAILABLE,
+            f"The node should have {expected} chips (ascend_expect_chips), and has {len(node.chips)}"
+            f"{have and f' (ids {have})'}. Check whether a card has left the PCI bus. To go on without a chip, "
+            "name it by `chips` in a first rule with `ignore: true`",
+        )
+
+
 def check_driver(node: Node, plan: Plan) -> None:
     changing = [each.chip for each in plan.chips if each.changes]
     if not changing:
         return
     check_container_mode(node)
-    facts, oldest = node.facts, max(chip.traits.oldest_driver or (0, 0) for chip in changing)
+    facts, oldest = node.facts, FIRST_SAFE_DRIVER
     if (release(facts["driver_version"]) or oldest) < oldest or not facts["has_recovery_calls"]:
         raise AscendError(
             Reason.UNSUPPORTED,
@@ -75,8 +90,9 @@ def check_managers(node: Node, plan: Plan, policy: Policy) -> None:
         for manager in node.facts["other_managers"]:
             raise AscendError(
                 Reason.OTHER_MANAGER,
-                f"{manager['name']} (pid {manager['pid']}) runs on this node and destroys vNPUs that no pod holds. "
-                "Stop it here, or give this node no layout",
+                f"{manager['name']} (pid {manager['pid']}) runs on this node and "
+                f"{manager.get('conflict', 'destroys vNPUs that no pod holds')}. "
+                "Stop it on this node, or leave the node's chips to it",
             )
     for each in plan.chips:
         for vnpu in each.chip.vnpus or ():
@@ -85,7 +101,7 @@ def check_managers(node: Node, plan: Plan, policy: Policy) -> None:
                     Reason.OTHER_MANAGER,
                     f"{vnpu} on {each.chip} belongs to the vendor's container runtime, which made it for "
                     "ASCEND_VNPU_SPECS and destroys it when that container stops. Stop the container, "
-                    "or ignore the chip in the layout",
+                    "or leave the chip alone",
                 )
 
 

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Callable, NamedTuple, Sequence
 from .._errors import AscendError
 from .boot_review import review_boot_file
 from .busy import blockers, defer_busy, in_use
+from .cautions import cautions
 from .cdi_review import review_cdi
 from .drift import Drift, FileReview
 from .model import Impact, Node, Plan
 from .policy import OnBusy, Policy
-from .refusals import check_driver, check_impact, check_managers, check_started, with_cause
+from .refusals import check_chip_count, check_driver, check_impact, check_managers, check_started, with_cause
 
 if TYPE_CHECKING:
     from .shapes import Deferred, LayoutResult
@@ -53,6 +54,7 @@ def review(node: Node, plan: Plan, policy: Policy) -> Review:
     """Holders come last, so a refusal for `in_use` means that nothing else is wrong."""
     files = [each(node, plan, policy) for each in _FILE_REVIEWS]
     try:
+        check_chip_count(node, plan, policy)
         check_driver(node, plan)
         for file in files:
             if file.refusal:
@@ -60,13 +62,13 @@ def review(node: Node, plan: Plan, policy: Policy) -> Review:
         check_managers(node, plan, policy)
         check_impact(plan, policy)
     except AscendError as refusal:
-        return Review(plan, refusal, files, warnings=plan.warnings)
+        return Review(plan, refusal, files, warnings=cautions(node, plan))
     deferred: list[Deferred] = []
     if policy.on_busy is OnBusy.DEFER:
         plan, deferred = defer_busy(plan, policy.override)
         files = [each(node, plan, policy) for each in _FILE_REVIEWS]
     holders = [holder for each in plan.chips for holder in blockers(each, policy.override)]
-    warnings = [*plan.warnings, *(warning for file in files for warning in file.warnings)]
+    warnings = [*cautions(node, plan), *(warning for file in files for warning in file.warnings)]
     if plan.impact is not Impact.NONE and node.facts["device_plugin_running"] and not holders:
         warnings.append(_PLUGIN_WARNING)
     return Review(plan, in_use(holders) if holders else None, files, deferred, warnings)

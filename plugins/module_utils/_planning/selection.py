@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from fnmatch import fnmatchcase
-from typing import Any
 
 from .._errors import AscendError, Reason
 from .layout import Rule, at_rule
@@ -16,7 +15,7 @@ def _matches(patterns: list[str] | None, name: str | None) -> bool:
     return patterns is None or name is None or any(fnmatchcase(name, pattern) for pattern in patterns)
 
 
-def _fits(rule: Rule, family: str | None, model: str | None, driver: str | None) -> bool:
+def fits(rule: Rule, family: str | None, model: str | None, driver: str | None) -> bool:
     return (
         (rule.families is None or family is None or family in rule.families)
         and _matches(rule.models, model and bare_name(model))
@@ -44,84 +43,44 @@ def _guessed(rule: Rule, chip: Chip, driver: str | None) -> bool:
 def unavailable(chip: Chip) -> AscendError:
     return AscendError(
         Reason.CHIP_UNAVAILABLE,
-        f"{chip} cannot be read: {'; '.join(chip.errors) or 'the driver does not describe it'}. "
-        f"Repair it, or put `{{chips: {chip.phy_id}, ignore: true}}` first in the layout",
+        f"{chip} cannot be read: {'; '.join(chip.errors) or 'the driver does not describe it'}",
         phy_id=chip.phy_id,
     )
 
 
 def lost_chips_error(node: Node) -> AscendError:
     return AscendError(
-        Reason.CHIP_UNAVAILABLE,
-        f"the driver has lost a chip that this may apply to: {'; '.join(node.facts['errors'])}. Repair it, "
-        "or name it by `chips` or `pci` in a first rule with `ignore: true`",
+        Reason.CHIP_UNAVAILABLE, f"the driver has lost a chip that this may apply to: {'; '.join(node.facts['errors'])}"
     )
 
 
-class _LostChips:
-    """The chips that the driver does not list. Often only their number is known."""
-
-    def __init__(self, node: Node) -> None:
-        lost = node.facts["lost_chips"]
-        self.count: int = lost["count"]
-        self.ids: list[int] = lost["phy_ids"]
-        self.addresses: list[str] = lost["pci_addresses"]
-        # A lost chip is taken to be like its neighbours of the same family.
-        kinds = {(chip.family, chip.model) for chip in node.chips}
-        self.kinds = [kind for kind in kinds if not lost["families"] or kind[0] in lost["families"]]
-        self.kinds += [(family, None) for family in lost["families"] if family not in dict(kinds)]
-
-    def fit(self, rule: Rule, driver: str | None) -> bool:
-        return self.count > 0 and any(_fits(rule, *kind, driver) for kind in self.kinds or [(None, None)])
-
-    def taken_by(self, rule: Rule, absent: set[Any]) -> int:
-        """How many of them a rule takes, given the ids and addresses it names that no listed chip has."""
-        if rule.chips is not None:
-            return len([name for name in absent if isinstance(name, int) and (not self.ids or name in self.ids)])
-        if rule.pci is not None:
-            return sum(map(self.addresses.count, absent)) if self.addresses else len(absent)
-        return self.count
+def rule_error(rule: Rule, error: AscendError) -> AscendError:
+    """The error with its rule and, if a chip itself is the trouble, how a layout gets around that chip."""
+    if "phy_id" in error.details:
+        way = f"To go on without it, put `{{chips: {error.details['phy_id']}, ignore: true}}` first in the layout"
+        whole = ", or give it `split: 1`" if error.reason is Reason.UNSUPPORTED else ""
+        error = AscendError(error.reason, f"{error}. {way}{whole}", **error.details)
+    return at_rule(rule.position, error)
 
 
 def select_rules(node: Node, rules: list[Rule]) -> dict[int, Rule]:
-    """Physical id to rule, for the chips that take one."""
+    """Physical id to rule, for the listed chips that take one."""
     driver = node.facts["driver_version"]
-    present = {name for chip in node.chips for name in (chip.phy_id, chip.pci_address)}
-    lost = _LostChips(node)
     taken: dict[int, Rule] = {}
-    excused: set[Any] = set()
     for rule in rules:
-        fitting = [chip for chip in node.chips if _fits(rule, chip.family, chip.model, driver)]
-        named = {*(rule.chips or ()), *(rule.pci or ())}
-        absent = named - present - excused
-        try:
-            for chip in (chip for chip in fitting if _names(rule, chip)):
-                earlier = taken.setdefault(chip.phy_id, rule)
-                if earlier is rule and not rule.ignore and _guessed(rule, chip, driver):
-                    raise unavailable(chip)
-                if earlier is not rule and named and not earlier.ignore and not _guessed(rule, chip, driver):
-                    raise invalid(
-                        f"it names {chip}, which rule {earlier.position} has taken. A chip takes the first rule "
-                        "that matches it, so put the narrower rule first"
-                    )
-            lost_taken = lost.taken_by(rule, absent) if lost.fit(rule, driver) else 0
-            if rule.ignore:
-                lost.count -= lost_taken
-                excused |= absent if fitting or lost_taken else set()
-            elif lost_taken:
-                raise lost_chips_error(node)
-            elif absent and fitting:
-                have = ", ".join(f"{chip.phy_id} at {chip.pci_address}" for chip in node.chips)
-                lacking = ", ".join(sorted(map(str, absent), key=lambda name: (len(name), name))[:16])
-                raise invalid(f"this node has no chip {lacking}; its chips are {have}")
-        except AscendError as error:
-            raise at_rule(rule.position, error) from None
-    if rules and node.chips and not taken and not excused:
-        kinds = ", ".join(sorted({f"family {chip.family}, model {chip.model}" for chip in node.chips}))
-        raise invalid(
-            f"No rule matches any chip of this node ({kinds}, driver {driver}). "
-            "To leave such nodes alone, end the layout with `{ignore: true}`"
-        )
+        for chip in node.chips:
+            if not (fits(rule, chip.family, chip.model, driver) and _names(rule, chip)):
+                continue
+            earlier = taken.setdefault(chip.phy_id, rule)
+            if _guessed(rule, chip, driver):
+                if earlier is rule and not rule.ignore:
+                    raise rule_error(rule, unavailable(chip))
+            elif earlier is not rule and (rule.chips or rule.pci) and not earlier.ignore:
+                problem = (
+                    f"it names {chip}, which rule {earlier.position} has taken. A chip takes the first rule "
+                    "that matches it, so put the narrower rule first"
+                )
+                raise rule_error(rule, invalid(problem))
     return taken
 
 

@@ -3,17 +3,38 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import Any, Collection, Mapping
 
 from .._errors import AscendError, Reason
 from .catalog import TEMPLATE_NAMES
 from .families import FAMILIES
 
 MAX_CHIP_ID = 1023
+MAX_NESTING = 8
+MAX_CHARACTERS = 1_000_000
 
 
 def invalid(message: str) -> AscendError:
     return AscendError(Reason.INVALID_LAYOUT, message)
+
+
+def check_size(layout: Any) -> None:
+    """Call this first: YAML aliases can make a few lines into a value that is endless, or too large to print."""
+    level, size = [layout], 0
+    for _depth in range(MAX_NESTING + 1):
+        inner: list[Any] = []
+        for value in level:
+            if isinstance(value, int) and value.bit_length() > 64:
+                raise invalid("The layout has a number that is far too large")
+            size += len(value) if isinstance(value, Collection) else 1
+            if size > MAX_CHARACTERS:
+                raise invalid(f"The layout is larger than the limit of {MAX_CHARACTERS:,} characters")
+            if isinstance(value, Collection) and not isinstance(value, (str, bytes)):
+                inner += [*value, *value.values()] if isinstance(value, Mapping) else value
+        if not inner:
+            return
+        level = inner
+    raise invalid(f"The layout is nested more than the limit of {MAX_NESTING} levels deep, or contains itself")
 
 
 def shown(value: Any) -> str:
