@@ -11,7 +11,10 @@ version_added: 0.1.0
 author:
   - npufleet.ascend contributors (@npufleet)
 description:
-  - One step of the C(rollout) role, through kubectl. An annotation on the node records whether we cordoned it.
+  - Does one of the steps that the C(rollout) role takes under Kubernetes, for use in a play of your own. It runs
+    C(kubectl) on the controller.
+  - The annotation C(npufleet.ascend/rollout) marks the node from the first step until V(release), and records whether
+    this action cordoned it.
 options:
   name:
     description:
@@ -20,24 +23,44 @@ options:
     required: true
   step:
     description:
-      - V(claim) marks the node, and V(drain) also cordons and drains it.
-      - V(refresh) restarts its device plugin, and waits until it offers the vNPUs in O(applied).
-      - V(release) removes the mark, and uncordons the node if V(drain) cordoned it.
+      - V(claim) only marks the node. That is enough for a change that destroys and splits nothing.
+      - V(cordon) marks the node and cordons it, so that no new pod arrives.
+      - V(drain) does the same, then evicts pods and waits until they are gone. With O(planned) it evicts only the pods
+        that are in the way of that plan. Without it, it drains the whole node.
+      - V(refresh) restarts the node's device plugin, and waits until the node offers the chips and vNPUs in O(applied).
+      - V(release) removes the mark. It uncordons the node only if V(cordon) or V(drain) cordoned it.
     type: str
-    choices: [claim, drain, refresh, release]
+    choices: [claim, cordon, drain, refresh, release]
     required: true
+  planned:
+    description:
+      - For V(drain), the result of M(npufleet.ascend.vnpu_layout) in check mode, read after the node was cordoned. It
+        may have failed with the reason C(in_use).
+    type: dict
+    version_added: 0.2.0
+  evict:
+    description:
+      - Which pods V(drain) evicts. V(affected) takes those that hold a device which the plan destroys or splits, and
+        those that may own one unseen because they are starting or crashing. V(node) runs C(kubectl drain).
+      - The default is V(affected) with O(planned), and V(node) without it.
+    type: str
+    choices: [affected, node]
+    version_added: 0.2.0
   applied:
     description:
-      - The result of M(npufleet.ascend.vnpu_layout) on this node.
+      - For V(refresh), the result of the M(npufleet.ascend.vnpu_layout) task that changed this node.
     type: dict
   kubectl:
     description:
-      - The command, with any options, as a line or a list.
+      - The command, with any options such as C(--context), as a line or a list.
     type: raw
     default: kubectl
   drain_args:
     description:
-      - More options for C(kubectl drain).
+      - Options of C(kubectl drain), as a line or a list. They also hold when only some pods are evicted.
+      - These are C(--force), C(--delete-emptydir-data), C(--grace-period), C(--timeout), C(--disable-eviction),
+        C(--pod-selector), C(--skip-wait-for-delete-timeout), C(--ignore-daemonsets) and C(--chunk-size). Any other is
+        refused.
     type: raw
     default: []
   plugin_namespace:
@@ -50,9 +73,16 @@ options:
       - The labels of the device plugin's pods.
     type: str
     default: name=ascend-device-plugin-ds
+  whole_resource:
+    description:
+      - The resource name under which the device plugin offers whole chips, or a list of names. Leave it empty for the
+        vendor's names, C(huawei.com/Ascend910) and C(huawei.com/Ascend310P).
+    type: raw
+    default: []
+    version_added: 0.2.0
   timeout:
     description:
-      - The longest wait, in seconds.
+      - The longest wait for pods to go, and for the node to offer its new resources, in seconds.
     type: int
     default: 600
 attributes:
@@ -71,20 +101,62 @@ attributes:
 """
 
 EXAMPLES = r"""
-- name: Drain the node
+- name: Keep new pods off the node
+  npufleet.ascend.kubernetes_node:
+    name: "{{ inventory_hostname }}"
+    step: cordon
+
+- name: Plan the change, and see who holds the devices
+  npufleet.ascend.vnpu_layout:
+    layout: [{split: 4}]
+  check_mode: true
+  register: planned
+  failed_when: planned.reason | default('in_use') != 'in_use'
+
+- name: Evict only the pods that are in the way
   npufleet.ascend.kubernetes_node:
     name: "{{ inventory_hostname }}"
     step: drain
+    planned: "{{ planned }}"
 
-- name: Give it back
+- name: Make the change
+  npufleet.ascend.vnpu_layout:
+    layout: [{split: 4}]
+  register: applied
+
+- name: Restart the device plugin, and wait for the new vNPUs
+  npufleet.ascend.kubernetes_node:
+    name: "{{ inventory_hostname }}"
+    step: refresh
+    applied: "{{ applied }}"
+
+- name: Drain the whole node, as for a driver upgrade
+  npufleet.ascend.kubernetes_node:
+    name: "{{ inventory_hostname }}"
+    step: drain
+    drain_args: --delete-emptydir-data
+
+- name: Give the node back
   npufleet.ascend.kubernetes_node:
     name: "{{ inventory_hostname }}"
     step: release
 """
 
 RETURN = r"""
+evicted:
+  description: The pods that were evicted, or in check mode would be, each as its namespace and name.
+  type: list
+  elements: str
+  returned: when O(step=drain) succeeds
+  sample: [serving/model-7d9c4]
+reason:
+  description:
+    - Why the step failed. It is V(invalid_option), V(kubernetes), or V(in_use) for a workload that is in the way and
+      that no eviction would stop.
+  type: str
+  returned: failure
 msg:
-  description: What kubectl said.
+  description: The cause, with what kubectl said.
   type: str
   returned: failure
 """

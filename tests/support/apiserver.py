@@ -17,7 +17,7 @@ from support.programs import find
 
 class Api:
     def __init__(self, folder, port):
-        self.port, self.token = port, secrets.token_hex()
+        self.port, self.token, self.kubectl = port, secrets.token_hex(), str(find("kubectl"))
         self.certificate, self.kubeconfig = folder / "certs/apiserver.crt", folder / "kubeconfig"
         cluster = {"server": f"https://127.0.0.1:{port}", "certificate-authority": str(self.certificate)}
         config = {
@@ -59,7 +59,6 @@ def _running(command, log):
 
 @contextlib.contextmanager
 def serve(folder):
-    find("kubectl")
     port, *others = _free_ports(3)
     client, peer = (f"http://127.0.0.1:{each}" for each in others)
     api = Api(folder, port)
