@@ -29,11 +29,24 @@ def list_folder(path: str) -> list[str]:
         return []
 
 
-def write_problem(path: str) -> str | None:
-    """Why the file cannot be replaced, as far as that shows without trying."""
-    for target in filter(os.path.exists, (os.path.dirname(path), path)):
+def write_problem(path: str, copies: int = 2) -> str | None:
+    """Why the file cannot be replaced, as far as that shows without trying. That takes room for `copies` of it."""
+    folder, name = os.path.split(path)
+    while not os.path.exists(folder) and folder != os.path.dirname(folder):
+        folder = os.path.dirname(folder)
+    for target in filter(os.path.exists, (folder, path)):
         if not os.access(target, os.W_OK):
-            return f"{target} is read-only, so {os.path.basename(path)} cannot follow the change. Make it writable"
+            return f"{target} is read-only, so {name} cannot follow the change. Make it writable"
+    try:
+        disk, size = os.statvfs(folder), os.path.getsize(path) if os.path.exists(path) else 0
+    except OSError as error:
+        return f"{folder} cannot be examined: {error.strerror}"
+    blocks, inodes = (disk.f_bavail, disk.f_favail) if os.geteuid() else (disk.f_bfree, disk.f_ffree)
+    # A file system that counts no blocks, or no inodes, has no such limit.
+    if disk.f_blocks and blocks < copies * (size // disk.f_frsize + 1):
+        return f"The file system of {folder} is full, so {name} cannot follow the change. Free some space"
+    if disk.f_files and inodes < copies:
+        return f"The file system of {folder} is out of inodes, so {name} cannot follow the change. Remove some files"
     return None
 
 

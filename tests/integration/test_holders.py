@@ -8,6 +8,7 @@ import pytest
 from support.modules import SIMULATOR, apply, content, facts, four_ways, refused, run, snapshot
 
 WHOLE, HALVES, QUARTERS = ([{"split": count}] for count in (1, 2, 4))
+CREATE, DESTROY = "dcmi_create_vdevice", "dcmi_set_destroy_vdevice"
 HAMI = ["/usr/bin/ascend-device-plugin", "--config_file", "/device-config.yaml"]
 SPECS = {"ASCEND_VNPU_SPECS": "vir04", "ASCEND_VISIBLE_DEVICES": "0"}
 
@@ -153,8 +154,8 @@ def test_a_workload_that_takes_a_whole_chip_in_mid_run_stops_its_split(make_node
 
 
 def test_the_drivers_own_refusal_of_a_busy_vnpu_is_called_in_use(node):
-    node.start_workload(100, "container")
     before = snapshot(node)
+    node.set_fault(DESTROY, "run", nth=1, then=f"{SIMULATOR} workload start {node.root} 100")
     result = apply(node, WHOLE, override=["in_use"])
     assert (result["reason"], result["changed"], snapshot(node)) == ("in_use", False, before)
     assert "dcmi_set_destroy_vdevice returned -8001 (DCMI_ERR_CODE_INVALID_PARAMETER)" in result["msg"]

@@ -140,5 +140,5 @@ def test_any_boot_file_gives_our_own_error_or_lines_that_survive_a_rewrite(piece
     if framed:
         pieces = ["vnpu_config_recover:disable", boot_text.START, *pieces, boot_text.END]
     with contextlib.suppress(AscendError):
-        parsed = boot_text.parse(newline.join(pieces))
-        assert boot_text.parse(parsed.render()) == parsed._replace(well_formed=True, replayed=True)
+        parsed = boot_text.parse(newline.join(pieces).encode())
+        assert boot_text.parse(parsed.encode()) == parsed._replace(well_formed=True, replayed=True)

@@ -13,13 +13,25 @@ from .._planning.policy import Policy
 
 
 class SavedFile(ABC):
-    """Made before a change, so that it knows what the file was. Its methods raise AscendError."""
+    """Made before a change, so that it knows what the file was. Whatever its methods raise undoes the change."""
 
     def __init__(self, survey: Survey, policy: Policy) -> None:
         self.survey, self.policy = survey, policy
 
     def prepare(self) -> None:  # noqa: B027 - most files need nothing
         """Before the first call to the driver."""
+
+    def before_calls(self, plan: Plan) -> None:  # noqa: B027
+        """Before the first create or destroy, if the plan has one."""
+
+    def withdraw(self, plan: Plan) -> None:  # noqa: B027
+        """Just before the plan is carried out: stop promising what it removes, since the run may be killed."""
+
+    def before_undo(self) -> None:  # noqa: B027
+        """Before creates and destroys are taken back."""
+
+    def close(self) -> None:  # noqa: B027
+        """When the change has ended, in whatever way."""
 
     @abstractmethod
     def write(self, plan: Plan) -> None:
@@ -33,24 +45,42 @@ class SavedFile(ABC):
     def changed(self) -> bool:
         """Whether the file now differs from what it was."""
 
+    def difference(self) -> str:
+        """How it differs, for a file that could not be put back."""
+        return "a saved file is not as it was"
 
-def replace_file(path: str, content: bytes, mode: int) -> None:
-    """In one step, and safe from a power cut."""
-    draft = f"{path}.npufleet"
+
+def reserve(folder: str, size: int) -> int:
+    """A nameless file that holds room for replace_file, and that no kill can leave behind."""
+    spare = os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o600)
     try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW, mode), "wb") as file:
+        os.posix_fallocate(spare, 0, size)
+    except OSError:
+        os.close(spare)
+        raise
+    return spare
+
+
+def replace_file(path: str, content: bytes, mode: int, spare: int | None = None) -> None:
+    """In one step, and safe from a power cut. With a `spare` from reserve, which it closes, on a full disk too."""
+    draft = f"{path}.npufleet"
+    folder = os.open(os.path.dirname(path), os.O_RDONLY)
+    try:
+        flags = os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW
+        with open(os.open(draft, flags, mode) if spare is None else spare, "wb") as file:
             file.write(content)
-            file.flush()
+            file.truncate()
             os.fchown(file.fileno(), os.geteuid(), os.getegid())
             os.fchmod(file.fileno(), mode)
             os.fsync(file.fileno())
+            if spare is not None:
+                # Only with a folder's descriptor does os.link follow the link in /proc.
+                os.link(f"/proc/self/fd/{spare}", os.path.basename(draft), dst_dir_fd=folder)
         os.replace(draft, path)
-    except OSError:
+        os.fsync(folder)
+    except Exception:
         with contextlib.suppress(OSError):
             os.unlink(draft)
         raise
-    folder = os.open(os.path.dirname(path), os.O_RDONLY)
-    try:
-        os.fsync(folder)
     finally:
         os.close(folder)

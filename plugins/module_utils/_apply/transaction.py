@@ -4,28 +4,29 @@ from __future__ import annotations
 
 import contextlib
 import os
-from typing import Any, Iterator
+from typing import Any, Callable, Iterator
 
-from .._arguments import Request
 from .._errors import AscendError
 from .._node.survey import Survey
+from .._planning.busy import describe_taken
 from .._planning.model import Impact, Plan
 from .._planning.policy import Policy
 from .._planning.review import Review
-from .boot_writer import SavedBootFile
 from .cdi_writer import SavedCdiSpec
-from .change import Change, Stuck
+from .change import Change, Stuck, explained
+from .saved_boot import SavedBootFile
 
 _SAVED_FILES = (SavedBootFile, SavedCdiSpec)
 
 
 @contextlib.contextmanager
 def all_or_nothing(survey: Survey, change: Change, result: dict[str, Any]) -> Iterator[None]:
-    """On an error inside, undo `change` and fail with the truth about what is left."""
-    before = survey.boot_file
+    """On any exception inside, undo `change` and fail with the truth about what is left."""
+    from_backup = survey.boot_file.from_backup
     try:
         yield
-    except AscendError as error:
+    except Exception as caught:
+        error = explained(caught)
         stuck = error if isinstance(error, Stuck) else None
         try:
             problems = [] if stuck else change.undo()
@@ -36,39 +37,56 @@ def all_or_nothing(survey: Survey, change: Change, result: dict[str, Any]) -> It
                 chip.vnpus = None
             problems = ["the call may yet take effect, so no more were made. Run again once the driver answers"]
             problems += [] if stuck is error else [f"undoing stopped at: {stuck}"]
-        rescued = before.from_backup and not survey.boot_file.from_backup
-        result["changed"] = bool(problems) or rescued
-        outcome = "The node was put back as it was" if change.begun else "No vNPU was changed"
-        if problems:
-            outcome = f"The node was NOT put back: {'; '.join(problems)}"
+        rescued = from_backup and not survey.boot_file.from_backup
+        result["changed"] = result["changed"] or bool(problems) or rescued
         if change.begun or problems:
             result["rolled_back"] = not problems
         note = ". /etc/vnpu.cfg was restored from its backup" if rescued else ""
         raise AscendError(
-            stuck.reason if stuck else error.reason, f"{error}. {outcome}{note}", **error.details
+            stuck.reason if stuck else error.reason, f"{error}. {_outcome(change, problems)}{note}", **error.details
         ) from None
+    finally:
+        result["warnings"] += [describe_taken(change.taken)] if change.taken else []
+        for file in change.files:
+            with contextlib.suppress(Exception):
+                file.close()
+
+
+def _outcome(change: Change, problems: list[str]) -> str:
+    taken = f". {describe_taken(change.taken)}" if change.taken else ""
+    if problems:
+        return f"The node was NOT put back: {'; '.join(problems)}{taken}"
+    if taken:
+        return f"The same vNPUs are there again, but a workload does not get its device back{taken}"
+    return "The node was put back as it was" if change.begun else "No vNPU was changed"
 
 
 def begin(survey: Survey, policy: Policy, warnings: list[str]) -> Change:
-    return Change(survey, [kind(survey, policy) for kind in _SAVED_FILES], policy.override, warnings)
+    try:
+        return Change(survey, [kind(survey, policy) for kind in _SAVED_FILES], policy.override, warnings)
+    except Exception as caught:
+        error = explained(caught)
+        raise AscendError(error.reason, f"{error}. No vNPU was changed") from None
 
 
-def transact(request: Request, result: dict[str, Any], survey: Survey, review: Review) -> None:
-    """Carry out a plan that has passed its review."""
-    change = begin(survey, request.policy, result["warnings"])
+def transact(
+    change: Change, result: dict[str, Any], survey: Survey, review: Review, read_back: Callable[[], Any]
+) -> None:
+    """Carry out a plan that has passed its review. `read_back` gives the result's `vnpus`."""
     with all_or_nothing(survey, change, result):
         for file in change.files:
             file.prepare()
         plan = change.apply(review.plan)
         for file in change.files:
             file.write(plan)
-    changed = plan.impact is not Impact.NONE or any(file.changed() for file in change.files)
-    result.update(review._replace(plan=plan).as_result(), changed=changed)
-    for each in plan.chips:
-        # A vNPU that was destroyed under a holder has left that holder behind.
-        chip = survey.chips[each.chip.phy_id]
-        chip.holders = [holder for holder in chip.holders if all(v.id != holder["vnpu_id"] for v in each.destroyed)]
-    result["warnings"] += _device_node_problems(request.root, plan)
+        changed = result["changed"] or plan.impact is not Impact.NONE or any(file.changed() for file in change.files)
+        for each in plan.chips:
+            # A vNPU that was destroyed under a holder has left that holder behind.
+            chip, gone = survey.chips[each.chip.phy_id], {vnpu.id for vnpu in each.destroyed}
+            chip.holders = [holder for holder in chip.holders if holder["vnpu_id"] not in gone]
+        problems, vnpus = list(_device_node_problems(survey.root, plan)), read_back()
+    result.update(review._replace(plan=plan).as_result(), changed=changed, vnpus=vnpus)
+    result["warnings"] += problems
 
 
 def _device_node_problems(root: str, plan: Plan) -> Iterator[str]:

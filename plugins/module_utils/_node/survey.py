@@ -16,10 +16,11 @@ from .cdi_spec import cdi_facts
 from .chip import ChipReading
 from .device_nodes import device_access
 from .faults import as_fault, attempt, messages
-from .hardware import lost_chips, pci_chips
-from .holders import chip_holders, listed_processes, read_claims, read_sightings, vnpu_is_dynamic
+from .hardware import describe_lost, lost_chips, pci_chips
+from .holders import Sighting, chip_holders, listed_processes, read_claims, read_sightings, vnpu_is_dynamic
 from .opening import has_hardware
 from .processes import Agents
+from .restorer import restored_by
 
 if TYPE_CHECKING:
     from typing import Literal
@@ -50,6 +51,8 @@ class Survey:
         self._mode = attempt(self.mode_errors, driver.number, "get_vdevice_mode", ())
         self.has_recovery_calls = attempt(self.errors, driver.has, "get_vnpu_config_recover_mode")
         self.boot_file = read_boot_file(root)
+        self.restored_by = restored_by(root)
+        self.called_busy: set[int] = set()  # whole chips that the driver would not split
         sightings = read_sightings(root, claims, addresses, [vnpu.id for vnpu in self._live()])
         for phy_id, chip in self.chips.items():
             pids = attempt(chip.errors, listed_processes, driver, chip.address) or {}
@@ -65,18 +68,23 @@ class Survey:
         sightings = read_sightings(self.root, claims, [chip.address for chip in self.chips.values()], ids)
         for chip in chips:
             pids = listed_processes(self.driver, chip.address)
-            chip.holders = chip_holders(self.root, chip.address.phy_id, chip.vnpus or (), pids, sightings)
+            phy_id = chip.address.phy_id
+            chip.holders = chip_holders(self.root, phy_id, chip.vnpus or (), pids, sightings)
+            if phy_id in self.called_busy and not chip.holders:
+                chip.holders = chip_holders(self.root, phy_id, (), (), [Sighting(phy_id, "context", 0, ())])
 
     @property
     def expects_recovery(self) -> bool:
         recovering = any(chip.traits.recovery and (chip.pci_address or self._on_bus) for chip in self.chips.values())
-        # On other chips, only lines in the boot file show that the driver has recovery.
-        return bool(self.has_recovery_calls and (recovering or self.boot_file.saved_lines()))
+        # On other chips, only boot lines that we did not write show that the driver has recovery.
+        return bool(
+            self.has_recovery_calls and (recovering or (self.boot_file.saved_lines() and self.restored_by != "unit"))
+        )
 
     def vnpu_facts(self, chip: ChipReading) -> list[VnpuFacts] | None:
         if chip.vnpus is None:
             return None
-        saved = self.boot_file.saved_lines()
+        saved = self.boot_file.saved_lines() if self.restored_by else {}
         found: list[VnpuFacts] = []
         for vnpu in chip.vnpus:
             line = BootLine(chip.address.phy_id, vnpu.id, vnpu.template, vnpu.vgroup if chip.traits.vgroups else None)
@@ -133,16 +141,15 @@ class Survey:
     def facts(self) -> Facts:
         live = {vnpu.template for vnpu in self._live()}
         chips = [self._chip_facts(chip, live) for chip in self.chips.values()]
-        lost = lost_chips(self.root, self._on_bus, chips, max(self._unlisted, self._counted - len(chips)))
+        boot_file, unlisted = self.boot_file.as_facts(self.root), max(self._unlisted, self._counted - len(chips))
+        lost = lost_chips(self.root, self._on_bus, chips, unlisted, boot_file["lines"])
         errors = messages(self.errors + self.mode_errors)
         if lost["count"]:
-            where = "".join(f", at {address}" for address in lost["pci_addresses"])
-            errors.append(
-                f"the driver lists {len(chips)} of {len(chips) + lost['count']} chips; lost{where or ': some'}"
-            )
+            errors.append(describe_lost(lost, len(chips)))
         elif not chips and has_hardware(self.root):
             raise DriverError("the driver is loaded and lists no chip")
         text = self.boot_file.text
+        recover = text.recover if text else False if self.boot_file.driver_saves is False else None
         return {
             "state": "ready" if chips else "error" if lost["count"] else "no_hardware",
             "api": self.driver.api,
@@ -150,9 +157,9 @@ class Survey:
             "errors": errors,
             "faults": self._faults(),
             "vnpu_mode": _MODES.get(self._mode),
-            "vnpu_recover": text.recover if text and self.expects_recovery else None,
+            "vnpu_recover": recover if self.expects_recovery else None,
             "has_recovery_calls": self.has_recovery_calls is not False,
-            "boot_file": self.boot_file.as_facts(self.root),
+            "boot_file": boot_file,
             "cdi": cdi_facts(self.root, chips),
             "unfinished_rollout": os.path.lexists(os.path.join(self.root, UNFINISHED_MARK)),
             "other_managers": self.agents.managers,

@@ -24,8 +24,10 @@ _NAMED_AT_MOST = 8
 def blocking(holders: Sequence[Holder], destroyed: Collection[int], override: Collection[Reason]) -> list[Holder]:
     """Those of a chip's holders that forbid destroying these vNPUs or, if there are none, splitting the chip."""
     if Reason.IN_USE in override:
-        running = {"process_list", "context"}
-        return [] if destroyed else [holder for holder in holders if running.intersection(holder["signs"])]
+        # The driver itself refuses these.
+        if destroyed:
+            return [holder for holder in holders if holder["vnpu_id"] in destroyed and "flag" in holder["signs"]]
+        return [holder for holder in holders if {"process_list", "context"}.intersection(holder["signs"])]
     return [holder for holder in holders if holder["vnpu_id"] is None or holder["vnpu_id"] in destroyed]
 
 
@@ -50,12 +52,15 @@ def describe_holders(holders: Sequence[Holder]) -> str:
     return "; ".join(lines) + (f"; and {more} more" if more > 0 else "")
 
 
+def describe_taken(holders: Sequence[Holder], verb: str = "took") -> str:
+    return f"`override: in_use` {verb} a device from its holder: {describe_holders(holders)}"
+
+
 def in_use(holders: Sequence[Holder]) -> AscendError:
-    return AscendError(
-        Reason.IN_USE,
-        f"{describe_holders(holders)}. Stop the workload or drain the node, then run again",
-        holders=list(holders),
-    )
+    advice = "Stop the workload or drain the node, then run again"
+    if any(each["pid"] and not each["command"] and each["vnpu_id"] is None for each in holders):
+        advice += ". If the process has gone, only a reset frees the chip: `npu-smi set -t reset`, or a reboot"
+    return AscendError(Reason.IN_USE, f"{describe_holders(holders)}. {advice}", holders=list(holders))
 
 
 def defer_busy(plan: Plan, override: Collection[Reason]) -> tuple[Plan, list[Deferred]]:
@@ -66,5 +71,7 @@ def defer_busy(plan: Plan, override: Collection[Reason]) -> tuple[Plan, list[Def
         return tuple(ChipPlan.left_alone(each.chip) if each.chip.phy_id in held else each for each in plan.chips)
 
     if held:
-        held.update({phy_id: [] for phy_id, _problem in half_split_cards(without_held())})
+        cards = {each.chip.card_id for each in plan.chips if each.chip.phy_id in held}
+        twins = {each.chip.phy_id for each in plan.chips if each.chip.card_id in cards}
+        held.update({phy_id: [] for phy_id, _problem in half_split_cards(without_held()) if phy_id in twins})
     return plan._replace(chips=without_held()), [{"phy_id": each, "holders": held[each]} for each in sorted(held)]
