@@ -9,7 +9,7 @@ from .._dcmi.codes import DriverError
 from .._dcmi.driver import Address, Driver, LiveVnpu
 from .._files import list_folder, read_text
 from .containers import find_containers
-from .processes import describe, runtime_request
+from .processes import describe, has_gone, runtime_request
 
 if TYPE_CHECKING:
     from .._planning.shapes import Holder, Sign
@@ -69,6 +69,8 @@ def chip_holders(
     for seen in sightings:
         if seen.device in ids:
             tied.update(seen.pids)
+            if seen.sign == "context" and has_gone(root, seen.pid):
+                continue  # the kernel clears it with the vNPU; on a whole chip it does block a split
         if seen.device in ids or seen.device == phy_id:
             signs.setdefault((seen.device if seen.device in ids else None, seen.pid), []).append(seen.sign)
     for pid in sorted(set(pids) - tied):

@@ -148,6 +148,7 @@ class Survey:
             errors.append(describe_lost(lost, len(chips)))
         elif not chips and has_hardware(self.root):
             raise DriverError("the driver is loaded and lists no chip")
+        has_modes = any(chip.traits.plugin_modes for chip in self.chips.values())
         text = self.boot_file.text
         recover = text.recover if text else False if self.boot_file.driver_saves is False else None
         return {
@@ -162,7 +163,7 @@ class Survey:
             "boot_file": boot_file,
             "cdi": cdi_facts(self.root, chips),
             "unfinished_rollout": os.path.lexists(os.path.join(self.root, UNFINISHED_MARK)),
-            "other_managers": self.agents.managers,
+            "other_managers": self.agents.managers + (self.agents.plugin_modes if has_modes else []),
             "device_plugin_running": self.agents.device_plugin_running,
             "lost_chips": lost,
             "chips": chips,
