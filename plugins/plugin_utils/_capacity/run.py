@@ -1,13 +1,25 @@
-"""From saved facts and demand to host variables."""
+"""From saved facts and demand to host variables. Only the last step here touches a file."""
 
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, Mapping, Sequence
+from typing import Any, Iterable, Mapping, Sequence
 
+from ...module_utils._errors import AscendError, Reason
+from ...module_utils._planning.model import ChipPlan
+from .._export.host_vars import target_file
 from .._fleet.entries import Entry
+from .._fleet.files import write_files
 from .._fleet.intent import Intent
-from .._fleet.outcomes import Summary
+from .._fleet.outcomes import Outcome, Row, Summary
+from . import wording
+from .answer import Shortfall, find_answer
+from .demand import Demand, parse_demands
+from .hosts import Host, admit
+from .layouts import gives, pin
+from .memory import Memories
+from .solver import Clock
+from .supply import Change, Stock, Supply, count_devices, counts_for, total_for
 
 
 def run_capacity(
@@ -19,4 +31,97 @@ def run_capacity(
     check_mode: bool,
     time_limit: float,
 ) -> Summary:
-    raise NotImplementedError
+    demands = parse_demands(wanted, groups)
+    if not time_limit > 0:
+        raise AscendError(Reason.INVALID_OPTION, f"capacity_time_limit must be above 0 seconds, not {time_limit:g}")
+    broken = [Row.failed(each.host, each.layout, each.problem) for each in intents if each.problem]
+    if broken:
+        return Summary(broken, ["Nothing was planned, since it is not known which chips of these hosts may change."])
+
+    admitted = [admit(intent, entries.get(intent.host)) for intent in sorted(intents, key=lambda each: each.host)]
+    hosts = [each for each in admitted if isinstance(each, Host)]
+    left_out = [each for each in admitted if isinstance(each, Row)]
+    memories = Memories(chip for entry in entries.values() if entry["facts"] for chip in entry["facts"]["chips"])
+    supply = Supply(demands, memories)
+    fleet = [supply.stock(host) for host in hosts]
+    stock = [each for chips in fleet for each in chips]
+    times = sorted(filter(None, (entries[host.name]["gathered_at"] for host in hosts)))
+    notes = [f"The oldest facts are from {time}." for time in times[:1]] + wording.supply_table(stock)
+    untouched = left_out + [_row(host, {}, Outcome.LEFT_ALONE) for host in hosts]
+    if not demands:
+        unread = AscendError(Reason.INVALID_FILE, "No targeted host takes part; the table says why")
+        return Summary(untouched, notes, error=None if hosts else unread)
+
+    clock = Clock(time_limit)
+    try:
+        _check_possible(demands, supply, intents, entries)
+        found = find_answer(fleet, demands, clock)
+    except AscendError as error:
+        return Summary(untouched, notes + _demand_notes(demands, stock, {}), error=error)
+    if isinstance(found, Shortfall):
+        notes += _demand_notes(demands, stock, {"POSSIBLE": [found.possible[each.position] for each in demands]})
+        stops = wording.workloads_to_stop(found.by_stopping or ())
+        proven = found.fewest and not clock.ran_out
+        return Summary(untouched, notes + stops, error=wording.does_not_fit(demands, found, len(stops[2:]), proven))
+
+    after = count_devices(stock, found)
+    notes += _demand_notes(demands, stock, {"AFTER": [total_for(after, each) for each in demands]})
+    notes.append(wording.cost_line(found))
+    if clock.ran_out:
+        notes.append(f"The answer is not proven best: the solver reached capacity_time_limit, {time_limit:g} seconds.")
+    written = _write(hosts, found, folder, check_mode)
+    return Summary([*left_out, *written.rows], [*notes, *written.notes], written.changed)
+
+
+def _row(host: Host, answer: Mapping[int, ChipPlan], outcome: Outcome) -> Row:
+    if host.unwell and outcome in (Outcome.OK, Outcome.LEFT_ALONE):
+        outcome = Outcome.SICK
+    return Row(host.name, host.intent.layout, outcome, wording.host_detail(host, answer))
+
+
+def _demand_notes(demands: Sequence[Demand], stock: Sequence[Stock], more: Mapping[str, Sequence[int]]) -> list[str]:
+    before = count_devices(stock)
+    offered = {uses for offer in {each.offer for each in stock} for uses in offer.templates.values()}
+    shared = any(uses & uses - 1 for uses in {*before, *offered})
+    return [*wording.demand_table(demands, before, more, shared), *wording.estimates(stock)]
+
+
+def _check_possible(
+    demands: Sequence[Demand], supply: Supply, intents: Iterable[Intent], entries: Mapping[str, Entry]
+) -> None:
+    """Refuses an entry that no targeted chip could meet, even if it were well, idle and in its host's layout."""
+    missing = [demand for demand in demands if demand.amount]
+    for intent in intents:
+        facts = entries[intent.host]["facts"] if intent.host in entries else None
+        if facts and missing:
+            offered = supply.ever_offered(intent.host, facts)
+            missing = [demand for demand in missing if not counts_for(offered, demand)]
+    for demand in missing:
+        raise AscendError(
+            Reason.DOES_NOT_FIT,
+            f"capacity_wanted, {demand}: no chip in the saved facts of the targeted hosts could ever meet it, "
+            f"so 0 of {demand.amount} are possible. Correct the entry, or add such hardware. Nothing was written",
+        )
+
+
+def _write(hosts: Sequence[Host], changes: Iterable[Change], folder: Path, check_mode: bool) -> Summary:
+    """Writes for every host whose layout would not give the answer, or for none."""
+    answers: dict[str, dict[int, ChipPlan]] = {host.name: {} for host in hosts}
+    for change in changes:
+        answers[change.stock.host.name][change.stock.chip.phy_id] = change.plan
+    paths, texts, refused = {}, {}, []
+    for host in hosts:
+        if not gives(host, host.rules, answers[host.name]):
+            try:
+                path = paths[host.name] = target_file(folder, host.name)
+                texts[path] = pin(host, answers[host.name]).render()
+            except AscendError as error:
+                refused.append(Row.failed(host.name, host.intent.layout, error))
+    if refused:
+        return Summary(refused, ["Nothing was written, for these hosts or any other."])
+    differing = write_files(texts, check_mode)
+    rows = [
+        _row(host, answers[host.name], Outcome.of_writing(paths.get(host.name) in differing, check_mode))
+        for host in hosts
+    ]
+    return Summary(rows, [f"Folder: {folder / 'host_vars'}"] if texts else [], bool(differing))

@@ -1,0 +1,123 @@
+"""What capacity prints."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Iterable, Iterator, Mapping, Sequence
+
+from ...module_utils._errors import AscendError, Reason
+from ...module_utils._planning.busy import blockers, holder_name
+from .._export.host_vars import LOST, id_ranges
+from .answer import Shortfall
+from .demand import Demand
+from .hosts import SICK, Host
+from .layouts import Answer
+from .supply import Change, Stock, Uses, Workload, total_for
+
+
+def _columns(rows: Sequence[Sequence[object]]) -> list[str]:
+    cells = [["".join(c if c.isprintable() else " " for c in str(cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells)]
+    return ["", *("  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in cells)]
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def host_detail(host: Host, answer: Answer) -> str:
+    """Free of the ids of vNPUs, so that equal hosts read the same."""
+    plans = list(answer.values())
+    parts = [
+        f"{sign}{count} {name}"
+        for sign, names in (
+            ("+", [vnpu.template for plan in plans for vnpu in plan.created]),
+            ("+", ["whole" for plan in plans if not plan.after]),
+            ("-", [vnpu.template for plan in plans for vnpu in plan.destroyed]),
+            ("-", ["whole" for plan in plans if plan.splits_whole_chip]),
+        )
+        for name, count in sorted(Counter(names).items())
+    ]
+    left_out = {**host.ignored, SICK: [*host.sick, *host.ignored.get(SICK, ())]}
+    remarks = [f"chip {id_ranges(sorted(ids))} left out: {why}" for why, ids in left_out.items() if ids]
+    if host.node.facts["lost_chips"]["count"] and not left_out[LOST]:
+        remarks.append(f"{_counted(host.node.facts['lost_chips']['count'], 'chip')} left out: {LOST}")
+    return "; ".join(filter(None, [", ".join(parts), *remarks, host.limited_by]))
+
+
+def supply_table(stock: Iterable[Stock]) -> list[str]:
+    counts: Counter[tuple[str, str, int, int]] = Counter()
+    held: Counter[tuple[str, str, int, int]] = Counter()
+    for each in stock:
+        for (template, cores, memory), _uses, workloads in each.devices:
+            key = (each.chip.model or each.chip.family or "unknown", template or "whole", cores or 0, memory or 0)
+            counts[key] += 1
+            held[key] += bool(workloads)
+    rows = [
+        (*key[:2], key[2] or "-", key[3] or "-", count, held[key], count - held[key])
+        for key, count in sorted(counts.items())
+    ]
+    return _columns([("MODEL", "DEVICE", "AI CORES", "MEMORY MB", "TOTAL", "IN USE", "IDLE"), *rows])
+
+
+def demand_table(
+    demands: Sequence[Demand], before: Mapping[Uses, int], more: Mapping[str, Sequence[int]], shared: bool
+) -> list[str]:
+    """`more` has further columns, by heading."""
+    rows = [
+        (demand.position, demand.text, demand.amount, total_for(before, demand), *(each[n] for each in more.values()))
+        for n, demand in enumerate(demands)
+    ]
+    overlap = ["Some devices suit several entries. BEFORE and AFTER show them under each, but each serves only one."]
+    return _columns([("ENTRY", "WHAT", "WANTED", "BEFORE", *more), *rows]) + (overlap if shared else [])
+
+
+def estimates(stock: Iterable[Stock]) -> Iterator[str]:
+    sizes: dict[str, dict[str, int]] = {}
+    for offer in dict.fromkeys(each.offer for each in stock):
+        for template, memory in ((name, size.memory_mb) for name, size in offer.sizes.items() if size.estimated):
+            least = sizes.setdefault(offer.kind.model or "an unknown model", {})
+            least[template] = min(memory or 0, least.get(template, memory or 0))
+    for model, least in sorted(sizes.items()):
+        figures = ", ".join(f"{name} {f'{mb} MB' if mb else 'unknown'}" for name, mb in sorted(least.items()))
+        yield f"Memory on {model} is a low estimate where no live vNPU reports it: {figures}."
+
+
+def cost_line(changes: Sequence[Change]) -> str:
+    if not changes:
+        return "The demand is met as the fleet stands."
+    given_up = _counted(sum(len(change.given_up) for change in changes), "idle device")
+    hosts = _counted(len({change.stock.host.name for change in changes}), "host")
+    return f"The answer gives up {given_up} and changes {_counted(len(changes), 'chip')} on {hosts}. No workload stops."
+
+
+def workloads_to_stop(changes: Iterable[Change]) -> list[str]:
+    names: dict[tuple[str, Workload], str] = {}
+    devices: dict[tuple[str, Workload], set[str]] = {}
+    for change in changes:
+        for holder in blockers(change.plan, ()):
+            key = change.stock.host.name, Workload.of(holder)
+            names.setdefault(key, holder_name(holder))
+            device = f"chip {holder['phy_id']}" if holder["vnpu_id"] is None else f"vNPU {holder['vnpu_id']}"
+            devices.setdefault(key, set()).add(device)
+    rows = sorted((key[0], name, ", ".join(sorted(devices[key]))) for key, name in names.items())
+    return _columns([("HOST", "WORKLOAD TO STOP", "HOLDS"), *rows]) if rows else []
+
+
+def does_not_fit(demands: Sequence[Demand], shortfall: Shortfall, workloads: int, proven: bool) -> AscendError:
+    short = [
+        f"{demand} gets {shortfall.possible[demand.position]} of {demand.amount}"
+        for demand in demands
+        if shortfall.possible[demand.position] < demand.amount
+    ]
+    if shortfall.by_stopping is None:
+        way_out = "The hardware that takes part is too small, even if every workload stopped"
+    else:
+        way_out = f"For all of it, {_counted(workloads, 'workload')} would have to stop, as listed with the table"
+    return AscendError(
+        Reason.DOES_NOT_FIT,
+        f"Only {sum(shortfall.possible.values())} of the {sum(demand.amount for demand in demands)} devices wanted are "
+        f"possible: {'; '.join(short)}. {way_out}. "
+        + ("" if proven else "These figures are not proven best. ")
+        + "Nothing was written",
+    )
