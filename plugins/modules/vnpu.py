@@ -49,8 +49,10 @@ options:
     description:
       - V(present) creates the vNPUs that are missing.
       - V(absent) destroys the vNPU with the given O(id) or, without an id, all of the chip's vNPUs of the O(template).
+      - V(retired) is for a chip that has left the node for good. It removes the chip's lines from the boot file, so
+        that the node no longer counts the chip as lost. It is refused while the driver still lists the chip.
     type: str
-    choices: [present, absent]
+    choices: [present, absent, retired]
     default: present
 extends_documentation_fragment:
   - npufleet.ascend.node
@@ -85,6 +87,11 @@ EXAMPLES = r"""
     chip: 1
     id: 116
     state: absent
+
+- name: Forget chip 7, whose card was taken out
+  npufleet.ascend.vnpu:
+    chip: 7
+    state: retired
 """
 
 RETURN = r"""
@@ -96,7 +103,7 @@ impact:
   type: str
   returned: always
 chips:
-  description: The plan, with an entry for each chip of the node. Empty if no plan could be made.
+  description: The plan, with an entry for each chip of the node. Empty if no plan could be made, and for V(retired).
   type: list
   elements: dict
   returned: always
@@ -135,7 +142,7 @@ drift:
 vnpus:
   description:
     - The node's vNPUs when the task ends, read back from the driver, in the form of M(npufleet.ascend.npu_facts).
-    - V(null) if a chip that the task manages cannot be read.
+    - V(null) if a chip that the task manages cannot be read, and with O(state=retired).
   type: list
   elements: dict
   returned: always
@@ -188,8 +195,21 @@ from ..module_utils._startup import quicken
 quicken()
 
 from ..module_utils._apply.converge import NOTHING_PLANNED, converge
+from ..module_utils._apply.retire import retire
 from ..module_utils._arguments import NODE, Request, policy_options, run
 from ..module_utils._planning.piece import parse_piece, plan_piece
+from ..module_utils._planning.values import invalid
+
+
+def _work(request: Request, result: dict[str, Any], params: dict[str, Any]) -> None:
+    which = params["template"], params["id"], params["vgroup"], params["count"]
+    if params["state"] != "retired":
+        piece = parse_piece(params["chip"], *which, present=params["state"] != "absent")
+        converge(request, result, lambda node: plan_piece(node, piece))
+    elif which == (None, None, None, 1):
+        retire(request, result, params["chip"])
+    else:
+        raise invalid("`state: retired` is about a whole chip, so it takes only chip")
 
 
 def main() -> None:
@@ -199,19 +219,14 @@ def main() -> None:
         "id": {"type": "int"},
         "vgroup": {"type": "int"},
         "count": {"type": "int", "default": 1},
-        "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+        "state": {"type": "str", "choices": ["present", "absent", "retired"], "default": "present"},
     }
     module = AnsibleModule({**options, **NODE, **policy_options("persist", "override")}, supports_check_mode=True)
-    params = module.params
 
     def work(request: Request, result: dict[str, Any]) -> None:
         result.update(NOTHING_PLANNED)
-        present = params["state"] != "absent"
         try:
-            piece = parse_piece(
-                params["chip"], params["template"], params["id"], params["vgroup"], params["count"], present
-            )
-            converge(request, result, lambda node: plan_piece(node, piece))
+            _work(request, result, module.params)
         finally:
             del result["deferred"]  # this module has no on_busy
 

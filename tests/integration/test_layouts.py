@@ -211,3 +211,28 @@ def test_a_new_device_node_that_is_missing_gets_a_warning(make_node):
     result = apply(node, [{"split": 2}])
     assert [vnpu["device"] for vnpu in result["vnpus"]] == ["/dev/vdavinci100", "/dev/vdavinci101"]
     assert ["/dev/vdavinci100 has not appeared" in warning for warning in result["warnings"]] == [True]
+
+
+def test_ids_come_back_with_their_layout(make_node):
+    node, mixed = make_node("310p", chips=1), [{"vnpus": {"vir04": 1, "vir02": 1, "vir02_1c": 1}}]
+    results = [apply(node, layout) for layout in (mixed, [{"split": 4}], mixed)]
+    assert content(node) == {100: "vir04", 101: "vir02", 102: "vir02_1c"}
+    assert results[2]["warnings"] == []
+
+
+@pytest.mark.parametrize(
+    "machine, values, message",
+    [
+        ("310p", [{"memory_mb": 21527}, {"memory_mb": 44213}], "memory sizes: chip 0 has 21 GB and chip 1 has 43 GB"),
+        ("910-32core", [{}, {"ai_cores": 30}], "numbers of AI cores: chip 1 has 30 and chip 0 has 32"),
+        ("310p", [{"memory_mb": 44280}, {"memory_mb": 44213}], None),
+    ],
+)
+def test_cards_of_different_sizes_get_a_warning_once_one_is_to_be_split(make_node, machine, values, message):
+    node = make_node(machine, chips=2)
+    for phy_id, each in enumerate(values):
+        node.set_chip(phy_id, **each)
+    assert apply(node, [{"split": 1}])["warnings"] == []
+    for check in (True, False, False):
+        warnings = [each for each in apply(node, [{"split": 2}], check=check)["warnings"] if "vendor" in each]
+        assert [message in each for each in warnings] == [True] * bool(message)

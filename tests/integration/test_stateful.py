@@ -15,22 +15,15 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition,
 
 from npusim import Node, SimulatorError
 from support.modules import apply, snapshot
-from support.planning import MODELS, legal_layouts
+from support.planning import MACHINES, MODELS, PICK, devices, layout_for, pick
 from support.promises import Before, identities
 
-MACHINES = {"310p-sparse": "310P-24G", "300i-duo": "310P-24G", "910b4": "910B4"}
-LAYOUTS = {model: legal_layouts(model) for model in MACHINES.values()}
-PICK = st.integers(0, 999)
 FAULTS = st.tuples(
     st.sampled_from(["*", "dcmi_create_vdevice", "dcmi_set_destroy_vdevice", "dcmi_get_device_info"]),
     st.sampled_from(["error", "error_after", "lie", "crash", "crash_after", "hang_after", "kill_parent"]),
     st.sampled_from([-8001, -8005, -8008, -8013, -8020]),
     st.integers(1, 6) | st.integers(1, 60),
 )
-
-
-def pick(choices, number):
-    return choices[number % len(choices)]
 
 
 class Operator(RuleBasedStateMachine):
@@ -45,8 +38,7 @@ class Operator(RuleBasedStateMachine):
             shutil.rmtree(self.node.root)
 
     def layout(self, numbers):
-        actions = [{"split": n % 4 + 1} if n < 300 else {"vnpus": list(pick(LAYOUTS[self.model], n))} for n in numbers]
-        return [{"chips": chip, **action} for chip, action in zip(self.chips, actions)]
+        return layout_for(self.model, self.chips, numbers)
 
     @rule(numbers=st.tuples(PICK, PICK), reboot=st.booleans())
     def apply_cleanly(self, numbers, reboot):
@@ -109,9 +101,7 @@ class Operator(RuleBasedStateMachine):
 
     @rule(number=PICK, kind=st.sampled_from(["container", "mapped", "claimed", "host", "privileged"]))
     def start_workload(self, number, kind):
-        vnpus = self.node.vnpus()
-        whole = [chip for chip in self.chips if all(vnpu["phy_id"] != chip for vnpu in vnpus)]
-        self.node.start_workload(pick([vnpu["id"] for vnpu in vnpus] + whole, number), kind)
+        self.node.start_workload(pick(devices(self.node), number), kind)
 
     @precondition(lambda self: self.node.workloads())
     @rule(number=PICK)

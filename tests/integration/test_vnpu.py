@@ -1,4 +1,4 @@
-"""The vnpu module: one piece, with everything else left as it is."""
+"""The vnpu module: some vNPUs of one chip, with everything else left as it is."""
 
 import pytest
 
@@ -63,3 +63,14 @@ def test_a_busy_vnpu_is_not_removed(node):
 
 def test_half_splitting_a_duo_is_only_a_warning(make_node):
     assert "half split" in four_ways("vnpu", make_node("300i-duo"), chip=0, template="vir04")["warnings"][0]
+
+
+@pytest.mark.parametrize("module, arguments", [("vnpu", {"template": "vir02"}), ("vnpu_selftest", {})])
+def test_a_module_that_takes_no_layout_does_not_advise_editing_one(make_node, module, arguments):
+    unreadable, managed = make_node("310p"), make_node("310p")
+    unreadable.set_fault("dcmi_get_device_info", "error")
+    managed.start_process(["device-plugin", "-presetVirtualDevice=false"], "privileged")
+    nodes = [unreadable, managed, make_node("310"), make_node("910b4", board_id=0x7F, new_board=True)]
+    for node in nodes:
+        message = run(module, node, chip=0, **arguments)["msg"].replace(str(node.root), "")
+        assert "layout" not in message and "split: 1" not in message

@@ -1,8 +1,11 @@
 """Facts made up for the planner, and what fits by the measured tables rather than by our catalog."""
 
+import functools
 import itertools
 import json
 from pathlib import Path
+
+from hypothesis import strategies as st
 
 from ansible_collections.npufleet.ascend.plugins.module_utils._planning.layout import parse_layout
 from ansible_collections.npufleet.ascend.plugins.module_utils._planning.model import Node
@@ -10,6 +13,8 @@ from ansible_collections.npufleet.ascend.plugins.module_utils._planning.planner 
 from ansible_collections.npufleet.ascend.plugins.module_utils._planning.shapes import empty_facts
 
 MODELS = json.loads((Path(__file__).parent.parent / "data/templates.json").read_text())
+MACHINES = {"310p-sparse": "310P-24G", "300i-duo": "310P-24G", "910b4": "910B4"}
+PICK = st.integers(0, 999)
 
 
 def cores(model, template):
@@ -23,6 +28,7 @@ def fits(model, templates):
     )
 
 
+@functools.cache
 def legal_layouts(model):
     names = sorted(MODELS[model]["templates"])
     mixes = (
@@ -31,6 +37,23 @@ def legal_layouts(model):
         for mix in itertools.combinations_with_replacement(names, size)
     )
     return [mix for mix in mixes if fits(model, mix)]
+
+
+def pick(choices, number):
+    return choices[number % len(choices)]
+
+
+def layout_for(model, chips, numbers):
+    """A rule for each chip, chosen by its number from PICK."""
+    actions = [{"split": n % 4 + 1} if n < 300 else {"vnpus": list(pick(legal_layouts(model), n))} for n in numbers]
+    return [{"chips": chip, **action} for chip, action in zip(chips, actions)]
+
+
+def devices(node):
+    """What a workload can be given on a simulated node: its vNPUs and its whole chips."""
+    vnpus = node.vnpus()
+    whole = [chip["phy_id"] for chip in node.chips() if all(vnpu["phy_id"] != chip["phy_id"] for vnpu in vnpus)]
+    return [vnpu["id"] for vnpu in vnpus] + whole
 
 
 def node_with(model, vnpus=(), board_id=None, driver_version="26.0.rc1"):

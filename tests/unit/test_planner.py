@@ -2,9 +2,13 @@ import itertools
 from collections import Counter
 
 import pytest
+import yaml
 
 from ansible_collections.npufleet.ascend.plugins.module_utils._errors import AscendError
 from ansible_collections.npufleet.ascend.plugins.module_utils._planning import boards, catalog
+from ansible_collections.npufleet.ascend.plugins.module_utils._planning.cautions import cautions
+from ansible_collections.npufleet.ascend.plugins.module_utils._planning.layout import parse_layout
+from ansible_collections.npufleet.ascend.plugins.module_utils._planning.planner import plan_layout
 from support.planning import MODELS, built, cores, fits, legal_layouts, node_with, plan_chip
 
 RESOURCES = ("aicore", "aicpu", "vpc", "vdec", "jpegd", "venc", "jpege")
@@ -157,3 +161,56 @@ def test_new_ids_are_pinned_ones_then_the_lowest_free_largest_template_first():
 def test_a_vnpu_on_an_id_that_is_pinned_for_another_makes_way():
     plan = plan_chip(node_with("310P-24G", [("vir02", 0, False)]), vnpus=["vir02", {"template": "vir04", "id": 100}])
     assert [vnpu[:2] for vnpu in plan.after] == [(100, "vir04"), (101, "vir02")]
+
+
+def left_by(node, plan):
+    return node._replace(chips=(node.chips[0]._replace(vnpus=tuple(plan.chips[0].after)),))
+
+
+@pytest.mark.parametrize("model", SMALL_CHIPS)
+def test_from_one_layout_to_any_other_and_back_gives_the_first_ids(model):
+    actions = [{"vnpus": list(each)} for each in legal_layouts(model)]
+    actions += [{"split": count} for count in range(2, 8 if model.startswith("310P") else 5)]
+    empty, layouts = node_with(model), [parse_layout([action]) for action in actions]
+    for first in layouts:
+        start = left_by(empty, plan_layout(empty, first))
+        wanted = {vnpu.id: vnpu for vnpu in start.chips[0].vnpus}
+        for other in layouts:
+            between = left_by(start, plan_layout(start, other))
+            plan = plan_layout(between, first)
+            back = plan.chips[0]
+            assert {vnpu.id: vnpu.ai_cores for vnpu in back.after} == {key: v.ai_cores for key, v in wanted.items()}
+            renamed = [vnpu for vnpu in back.after if vnpu.template != wanted[vnpu.id].template]
+            if renamed:
+                # Only `split` is content with another template, and then promise 2 keeps the vNPU.
+                assert first[0].split and any(vnpu in back.kept for vnpu in renamed), (first, other)
+                warnings = " ".join(cautions(between, plan))
+                assert not back.changes or all(f"vNPU {v.id} is a {v.template}," in warnings for v in renamed)
+
+
+def test_a_busy_vnpu_keeps_its_id_and_the_plan_warns_of_each_id_that_differs():
+    node = node_with("310P-24G", [("vir02", 0, True), ("vir02", 1, False)])
+    plan = plan_layout(node, parse_layout([{"vnpus": ["vir04", "vir02"]}]))
+    assert [vnpu[:2] for vnpu in plan.chips[0].after] == [(100, "vir02"), (101, "vir04")]
+    assert "vNPU 100 is a vir02, not a vir04; vNPU 101 is a vir04, not a vir02." in cautions(node, plan)[0]
+
+
+ALIASES = "[&a0 [x]" + "".join(f", &a{n + 1} [{', '.join([f'*a{n}'] * 30)}]" for n in range(6)) + "]"
+
+
+@pytest.mark.parametrize(
+    "layout, limit",
+    [
+        (yaml.safe_load("&a [*a]"), "8 levels"),
+        (yaml.safe_load("- &a {vnpus: *a}"), "8 levels"),
+        (yaml.safe_load("- chips: " + "[" * 7 + "0" + "]" * 7), "8 levels"),
+        (yaml.safe_load(ALIASES), "1,000,000 characters"),
+        ([{"model": "x" * 1_000_001, "split": 1}], "1,000,000 characters"),
+        ([{"split": 10**5000}], "far too large"),
+    ],
+    ids=["a list in itself", "a rule in itself", "deep", "aliases", "long text", "huge number"],
+)
+def test_a_layout_past_a_limit_is_refused_at_once(layout, limit):
+    with pytest.raises(AscendError, match=limit) as caught:
+        parse_layout(layout)
+    assert caught.value.reason == "invalid_layout"

@@ -51,7 +51,7 @@ def parse_layout(layout: Any) -> list[Rule]:
     return rules
 
 
-def _fields(mapping: Mapping[Any, Any], allowed: tuple[str, ...]) -> dict[str, Any]:
+def parse_fields(mapping: Mapping[Any, Any], allowed: tuple[str, ...]) -> dict[str, Any]:
     fields = {}
     for key, value in mapping.items():
         name = str(key).strip().lower()
@@ -73,7 +73,7 @@ def _fields(mapping: Mapping[Any, Any], allowed: tuple[str, ...]) -> dict[str, A
 def _parse_rule(position: int, rule: Any) -> Rule:
     if not isinstance(rule, Mapping):
         raise invalid(f"a rule is a mapping such as {{family: 310P, split: 2}}, not {shown(rule)}")
-    fields = _fields(rule, SELECTORS + ACTIONS)
+    fields = parse_fields(rule, SELECTORS + ACTIONS)
     if "ignore" in fields and not values.boolean(fields["ignore"], "ignore"):
         del fields["ignore"]
     actions = [name for name in ACTIONS if name in fields]
@@ -114,7 +114,7 @@ def _parse_vnpus(vnpus: Any) -> tuple[Want, ...]:
 
 
 def parse_entry(entry: Mapping[Any, Any]) -> list[Want]:
-    fields = _fields(entry, ("template", "id", "vgroup", "count"))
+    fields = parse_fields(entry, ("template", "id", "vgroup", "count"))
     if "template" not in fields:
         raise invalid("a vNPU needs a template")
     want = Want(
