@@ -18,19 +18,23 @@ INTRODUCTION = """# Hardware
 
 <!-- Written by tools/generate_hardware_page.py from the catalog; do not edit. -->
 
+This page lists the templates of each model of chip. [Layouts](layouts.md#vnpus-and-templates) explains what a template is
+and how to read its name. The columns from VPC to JPEGE are the chip's media units, which process images and video.
+
 No entry here has been confirmed by running this collection on hardware. Each says what it rests on, and the `selftest`
-playbook holds an entry to your own driver.
+playbook compares an entry with what your own driver does.
 
-A 310, a 310B and a 950 cannot be split: they give facts, and take `split: 1`. So does a board that is not listed.
-Adding one takes an entry in `plugins/module_utils/_planning/boards.py` and no code.
+A 310, a 310B and a 950 cannot be split, and neither can a board that is not listed. They give facts, and take `split: 1`.
+Adding a board takes an entry in `plugins/module_utils/_planning/boards.py` and no code.
 
-A layout fits when each column's sum stays within the chip's total. AI cores are counted as the chip reports them.
-Memory never decides: a vNPU gets a share of what the chip has, whatever its template's name says.
+A set of vNPUs fits on a chip when each column's sum stays within the row "whole chip". AI cores are counted as the chip
+reports them. Memory never decides what fits: a vNPU gets a share of what the chip has, whatever its template's name says.
+The vendor does not support vNPUs in a server that mixes cards of different memory sizes or numbers of AI cores.
 """
 NOTES = {
     "310P": "A chip has four vGroups of at least two cores. Two `vir01` share one, and one alone takes it all.",
     "910": "The first generation, with 30 or 32 cores; the figures are for 32. Servers must be in AMP mode.",
-    "A3": "Figures are for one die. The driver must be 26.0.RC1 or later, and may not restore vNPUs at boot.",
+    "A3": "An A3 module has two chips, called dies. The figures are for one, and need driver 26.0.RC1 or later.",
 }
 
 
@@ -44,7 +48,7 @@ def splits(board: Any) -> str:
     for count in range(2, 17):
         sizes.setdefault(chip_plan.slice_cores(board, count), []).append(count)
     ranges = {size: f"{counts[0]} to {counts[-1]}" if counts[1:] else counts[0] for size, counts in sizes.items()}
-    return "; ".join(f"{counts} gives {size}-core slices" for size, counts in ranges.items() if size)
+    return "; ".join(f"{counts} gives {size}-core vNPUs" for size, counts in ranges.items() if size)
 
 
 def section(name: str, entry: dict[str, Any]) -> str:
