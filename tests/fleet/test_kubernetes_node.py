@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 import threading
 from dataclasses import replace
 
@@ -71,10 +72,10 @@ def test_a_namesake_is_neither_evicted_nor_waited_for(cluster, settings, argumen
     node = cluster.add("npu1", *HALVES)
     cluster.run_pod("npu1", 100, "db-0")
     cluster.stateful.add("db-0")
-    listed = list_pods(Kubectl(cluster.kubectl), "pods")
+    listed = list_pods(Kubectl(cluster.kubectl), namespace="default")
 
     assert KubernetesNode(settings(drain_args=arguments)).evict(plan(node)) == ["default/db-0"]
-    late = Eviction(settings(drain_args=arguments))
+    late = Eviction(Kubectl(cluster.kubectl), settings(drain_args=arguments))
     late.run(listed)
     assert (late.evicted, cluster.evicted, cluster.pods()) == ([], ["db-0"], {"db-0"})
 
@@ -106,7 +107,7 @@ def test_counts_that_look_right_do_not_end_the_wait_before_the_plugin_has_restar
 
 def test_a_cluster_is_asked_once_for_all_its_hosts(cluster, settings, tmp_path):
     log, names = tmp_path / "log", ["npu1", "npu2", "npu3"]
-    logged = ["sh", "-c", 'echo "$5" >> "$0"; exec "$@"', str(log), *cluster.kubectl]
+    logged = ["sh", "-c", 'echo "$4" >> "$0"; exec "$@"', str(log), *cluster.kubectl]
     clusters = Clusters()
     plans = {name: plan(cluster.add(name, *HALVES, cordoned=name == "npu2")) for name in names}
     cluster.run_pod("npu1", name="web")
@@ -128,7 +129,7 @@ def test_a_cluster_is_asked_once_for_all_its_hosts(cluster, settings, tmp_path):
         (None, False, True, ["default/crashing"]),
     ]
     assert answers("npu1", evict="node")[3] == ["default/web"]
-    assert sorted(log.read_text().split()) == ["nodes", "pods", "pods"]
+    assert log.read_text().split().count("get") == len(["nodes", "the plugin's pods", "all pods"])
     assert (
         clusters.identity(settings(kubectl=logged))
         == clusters.identity(settings())
@@ -141,7 +142,43 @@ def test_a_cluster_is_asked_once_for_all_its_hosts(cluster, settings, tmp_path):
     for _host in names:
         with pytest.raises(AscendError, match="kubectl get failed"):
             clusters.obstacle(settings(kubectl=[*logged[:4], "false", "", ""]))
-    assert log.read_text().split().count("nodes") == 2
+    assert log.read_text().split().count("get") == 4
+
+
+def test_a_long_list_comes_in_pages(cluster, monkeypatch):
+    cluster.add("npu1")
+    names = [f"web-{number}" for number in range(4)]
+    for name in names:
+        cluster.run_pod("npu1", name=name)
+    monkeypatch.setattr(f"{Kubectl.__module__}.PAGE_SIZE", 2)
+    assert [pod.name for pod in list_pods(Kubectl(cluster.kubectl))] == [*names, "npu1"]
+
+
+# A kubectl from before 1.34, which sends --raw to the server's address without its path.
+OLD_KUBECTL = """
+case "$*" in
+    *" version "*) echo '{"clientVersion": {"gitVersion": "v1.28.3+k3s1"}}' ;;
+    *--raw*) exec "$@" --server="$0" ;;
+    *) exec "$@" ;;
+esac
+"""
+
+
+@pytest.mark.parametrize("old", [False, True])
+def test_a_cluster_behind_a_path_is_reached_by_any_kubectl(fleet, cluster, settings, old):
+    node = cluster.add("npu1", *HALVES)
+    cluster.run_pod("npu1", 100)
+    command = [*cluster.kubectl, "proxy", "--address=127.0.0.1", "--port=0", "--api-prefix=/clusters/one/"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as proxy:
+        try:
+            address = f"http://{proxy.stdout.readline().split()[-1]}"
+            config = json.loads(cluster.api.kubeconfig.read_text())
+            config["clusters"][0]["cluster"] = {"server": f"{address}/clusters/one"}
+            kubectl = [*cluster.kubectl, f"--kubeconfig={fleet.write('kubeconfig', config)}"]
+            kubectl = ["sh", "-c", OLD_KUBECTL, address, *kubectl] if old else kubectl
+            assert KubernetesNode(settings(kubectl=kubectl)).evict(plan(node)) == ["default/npu1"]
+        finally:
+            proxy.kill()
 
 
 def play(fleet, tasks):

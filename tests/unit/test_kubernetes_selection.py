@@ -169,7 +169,12 @@ def test_nobody_is_evicted_while_a_holder_is_no_pod(node, kind, evict):
     pid = node.start_workload(102, kind)
     refusal = select(node, MERGE, pods, evict=evict)[1]
     assert (refusal.reason, [holder["pid"] for holder in refusal.details["holders"]]) == ("in_use", [pid])
-    assert select(node, MERGE, pods, evict=evict, override=["in_use"])[1] is None
+
+
+def test_a_holder_that_the_user_overrides_stops_no_eviction(node):
+    on(node, 102, "mapped")
+    pods = [pod("holds", container(QUARTER, on(node, 101)))]
+    assert select(node, MERGE, pods, override=["in_use"]) == ({"holds"}, None)
 
 
 def test_a_container_that_the_api_has_not_heard_of_may_be_a_starting_pod_but_a_process_may_not(node):

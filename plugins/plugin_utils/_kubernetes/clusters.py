@@ -19,7 +19,7 @@ _Answer = TypeVar("_Answer")
 
 
 def _nodes(kubectl: Kubectl) -> dict[str, ClusterNode]:
-    return {item["metadata"]["name"]: ClusterNode.from_json(item) for item in kubectl.get("nodes")["items"]}
+    return {item["metadata"]["name"]: ClusterNode.from_json(item) for item in kubectl.items("/api/v1/nodes")}
 
 
 def _by_node(pods: Iterable[Pod]) -> dict[str | None, list[Pod]]:
@@ -78,7 +78,7 @@ class Clusters:
             return None
         if not self._node(settings):
             return f"the cluster has no node {settings.name}; set rollout_node_name"
-        plugin = settings.plugin_pods
+        plugin = "", settings.plugin_selector, settings.plugin_namespace
         pods = self._once(settings, plugin, lambda kubectl: _by_node(list_pods(kubectl, *plugin)))[settings.name]
         for pod in pods:
             if pod.static or not pod.controller:

@@ -6,11 +6,14 @@ import json
 import os
 import re
 import subprocess
-from typing import Any, Sequence
+from functools import cached_property
+from typing import Any, Iterator, Sequence
+from urllib.parse import urlencode, urlsplit
 
 from ...module_utils._errors import AscendError, Reason
 
 _REQUEST_SECONDS = 120
+PAGE_SIZE = 2000
 
 
 class KubernetesError(AscendError):
@@ -45,8 +48,36 @@ class Kubectl:
             raise KubernetesError(f"kubectl {arguments[0]} failed: {said[:700]}", status[1] if status else None)
         return done.stdout
 
-    def get(self, *arguments: str) -> Any:
+    def _json(self, *arguments: str) -> Any:
         try:
-            return json.loads(self.run("get", *arguments, "--output=json"))
+            return json.loads(self.run(*arguments))
         except ValueError:
-            raise KubernetesError("kubectl get printed something other than JSON; check rollout_kubectl") from None
+            raise KubernetesError(f"kubectl {arguments[0]} did not print JSON; check rollout_kubectl") from None
+
+    def get(self, *arguments: str) -> Any:
+        return self._json("get", *arguments, "--output=json")
+
+    def items(self, path: str, **query: str) -> Iterator[Any]:
+        """A list of the API, a page at a time. `kubectl get` would hold all pods of a large cluster in memory."""
+        following: str | None = ""
+        while following is not None:
+            parameters = urlencode({**query, "limit": PAGE_SIZE, "continue": following})
+            page = self._json("get", f"--raw={self._root}{path}?{parameters}")
+            yield from page["items"]
+            following = page["metadata"].get("continue") or None
+
+    def send(self, verb: str, path: str, body: Any) -> None:
+        self.run(verb, f"--raw={self._root}{path}", "--filename=-", body=body)
+
+    @cached_property
+    def _root(self) -> str:
+        """Before 1.34, --raw drops the path from a server's address, by which proxies such as Rancher tell clusters."""
+        try:
+            server = self.run("config", "view", "--minify", "--output=jsonpath={.clusters[0].cluster.server}")
+        except KubernetesError:
+            return ""  # inside a pod, kubectl works without a kubeconfig
+        root = urlsplit(server).path.rstrip("/") if "://" in server else ""
+        if not root:
+            return ""
+        version = self._json("version", "--client", "--output=json")["clientVersion"]["gitVersion"]
+        return root if [int(number) for number in re.findall(r"[0-9]+", version)] < [1, 34] else ""

@@ -7,7 +7,7 @@ import time
 from typing import TYPE_CHECKING
 
 from .kubectl import Kubectl, KubernetesError
-from .objects import ANNOTATION, ClusterNode, Mark
+from .objects import ANNOTATION, ClusterNode, Mark, Pod
 from .offer import Offer
 from .pods import Eviction, drainable_pods, list_pods
 from .selection import Selection
@@ -22,7 +22,6 @@ class KubernetesNode:
 
     def __init__(self, settings: ClusterSettings, check_mode: bool = False) -> None:
         self._settings, self._check_mode, self._kubectl = settings, check_mode, Kubectl(settings.kubectl)
-        self._on_node = f"--field-selector=spec.nodeName={settings.name}"
         self.changed = False
 
     def _read(self) -> ClusterNode:
@@ -50,7 +49,7 @@ class KubernetesNode:
 
     def evict(self, planned: LayoutResult) -> list[str]:
         """Gives the pods that it evicted, once they are gone. With `evict: none`, gives those that are in the way."""
-        pods = drainable_pods(self._kubectl, self._settings.drain.pod_selector, self._on_node)
+        pods = drainable_pods(self._kubectl, self._settings.drain.pod_selector, self._settings.name)
         selection = Selection(self._settings, pods, planned)
         going = selection.pods()
         if self._settings.evict is Evict.NONE:
@@ -64,7 +63,7 @@ class KubernetesNode:
             if not self._check_mode:
                 self._drain()
             return list(map(str, running))
-        eviction = Eviction(self._settings)
+        eviction = Eviction(self._kubectl, self._settings)
         try:
             eviction.run(going)
         finally:
@@ -78,14 +77,14 @@ class KubernetesNode:
 
     def refresh(self, applied: LayoutResult) -> bool:
         """Restart the device plugin, and wait until the node offers what vnpu_layout has left on it."""
-        settings, plugin = self._settings, (*self._settings.plugin_pods, self._on_node)
-        before, old = self._read(), {pod.uid for pod in list_pods(self._kubectl, *plugin)}
+        settings, before, old = self._settings, self._read(), self._plugin_pods()
         if old and not self._check_mode:
-            self._kubectl.run("delete", *plugin, "--wait=false")
+            options = f"--namespace={settings.plugin_namespace}", "--wait=false", "--ignore-not-found"
+            self._kubectl.run("delete", "pods", *(pod.name for pod in old), *options)
         self.changed |= bool(old)
         offer, deadline = Offer(applied, settings.whole_resource), time.monotonic() + settings.timeout
         while not self._check_mode:
-            problem = self._plugin_problem(old) or offer.problem(self._read(), before)
+            problem = self._plugin_problem({pod.uid for pod in old}) or offer.problem(self._read(), before)
             if not problem:
                 break
             if time.monotonic() > deadline:
@@ -94,10 +93,13 @@ class KubernetesNode:
             time.sleep(1)
         return bool(old)
 
+    def _plugin_pods(self) -> list[Pod]:
+        settings = self._settings
+        return list_pods(self._kubectl, settings.name, settings.plugin_selector, settings.plugin_namespace)
+
     def _plugin_problem(self, old: set[str]) -> str | None:
         """Until a new pod runs, the node's counts are the old pod's, even where they look right."""
-        settings = self._settings
-        pods = list_pods(self._kubectl, *settings.plugin_pods, self._on_node)
+        settings, pods = self._settings, self._plugin_pods()
         if any(pod.uid in old for pod in pods):
             return "its old pod has not stopped"
         if any(pod.ready and not pod.deleted_at for pod in pods):

@@ -15,24 +15,25 @@ _GONE = ("NotFound", "Conflict")  # a conflict means that a namesake has taken i
 _NOT_YET = "TooManyRequests"  # a disruption budget has no room
 
 
-def list_pods(kubectl: Kubectl, *arguments: str) -> list[Pod]:
-    return [Pod.from_json(item) for item in kubectl.get(*arguments)["items"]]
+def list_pods(kubectl: Kubectl, node: str = "", labels: str = "", namespace: str = "") -> list[Pod]:
+    """What is left empty does not narrow the list."""
+    path = f"/api/v1/namespaces/{namespace}/pods" if namespace else "/api/v1/pods"
+    items = kubectl.items(path, fieldSelector=node and f"spec.nodeName={node}", labelSelector=labels)
+    return list(map(Pod.from_json, items))
 
 
-def drainable_pods(kubectl: Kubectl, pod_selector: str, *arguments: str) -> list[Pod]:
-    """The pods of all namespaces. The server says which of them the selector takes."""
-    pods = list_pods(kubectl, "pods", "--all-namespaces", *arguments)
+def drainable_pods(kubectl: Kubectl, pod_selector: str, node: str = "") -> list[Pod]:
+    """The server says which of them the selector takes."""
+    pods = list_pods(kubectl, node)
     if not pod_selector:
         return pods
-    taken = {
-        pod.uid for pod in list_pods(kubectl, "pods", "--all-namespaces", f"--selector={pod_selector}", *arguments)
-    }
+    taken = {pod.uid for pod in list_pods(kubectl, node, pod_selector)}
     return [pod._replace(selected=pod.uid in taken) for pod in pods]
 
 
 class Eviction:
-    def __init__(self, settings: ClusterSettings) -> None:
-        self._settings, self._options, self._kubectl = settings, settings.drain, Kubectl(settings.kubectl)
+    def __init__(self, kubectl: Kubectl, settings: ClusterSettings) -> None:
+        self._kubectl, self._settings, self._options = kubectl, settings, settings.drain
         self.evicted: list[Pod] = []
 
     def run(self, pods: Sequence[Pod]) -> None:
@@ -53,10 +54,9 @@ class Eviction:
 
     def _still_there(self, pods: Sequence[Pod]) -> list[Pod]:
         uids, patience = {pod.uid for pod in pods}, self._options.skip_wait_for_delete_timeout
-        on_node = f"--field-selector=spec.nodeName={self._settings.name}"
         return [
             pod
-            for pod in list_pods(self._kubectl, "pods", "--all-namespaces", on_node)
+            for pod in list_pods(self._kubectl, self._settings.name)
             if pod.uid in uids and not (patience > 0 and pod.deleted_at and time.time() - pod.deleted_at > patience)
         ]
 
@@ -70,9 +70,9 @@ class Eviction:
         eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": metadata, "deleteOptions": how}
         try:
             if self._options.disable_eviction:
-                self._kubectl.run("delete", f"--raw={path}", "--filename=-", body=how)
+                self._kubectl.send("delete", path, how)
             else:
-                self._kubectl.run("create", f"--raw={path}/eviction", "--filename=-", body=eviction)
+                self._kubectl.send("create", f"{path}/eviction", eviction)
         except KubernetesError as error:
             if error.status != _NOT_YET and error.status not in _GONE:
                 raise KubernetesError(f"The pod {pod} cannot be evicted: {error}") from None

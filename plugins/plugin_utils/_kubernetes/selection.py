@@ -90,8 +90,8 @@ class Selection:
         return not pod.finished and any(map(unseen, pod.containers))
 
     def _may_be_a_pod(self, holder: Holder) -> bool:
-        if holder["pid"] and not holder["container"]:
-            return False
+        if holder["command"] and not holder["container"]:
+            return False  # a live process of the host
         if any(holder["container"] in each.ids for pod in self._pods for each in pod.containers):
             return True
         # The API learns of a container a moment after it has started.

@@ -59,11 +59,6 @@ class ClusterSettings:
     def eviction_seconds(self) -> float:
         return min(self.drain.timeout, _LONGEST_WAIT) or self.timeout
 
-    @property
-    def plugin_pods(self) -> tuple[str, ...]:
-        """The arguments of kubectl that name the device plugin's pods."""
-        return "pods", f"--namespace={self.plugin_namespace}", f"--selector={self.plugin_selector}"
-
 
 def _words(value: Any) -> tuple[str, ...]:
     if isinstance(value, (list, tuple)) and all(isinstance(word, (str, int)) for word in value):
