@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from support.modules import SIMULATOR, apply, content, facts, four_ways, refused, run, snapshot
+from support.promises import Before, identities
 
 WHOLE, HALVES, QUARTERS = ([{"split": count}] for count in (1, 2, 4))
 CREATE, DESTROY = "dcmi_create_vdevice", "dcmi_set_destroy_vdevice"
@@ -241,3 +242,174 @@ def test_a_workload_that_only_the_driver_catches_is_named(make_node, function, d
     node.set_fault(function, "run", nth=1, then=f"{SIMULATOR} workload start {node.root} {device} --kind {kind}")
     result = apply(node, layout)
     assert (result["reason"], [each["pid"] for each in result["holders"]]) == ("in_use", [node.workloads()[0]["pid"]])
+
+
+def test_override_is_refused_first_where_the_driver_flags_a_vnpu(node):
+    node.start_workload(100, "mapped")
+    node.start_workload(116, "flagged")
+    result = refused("in_use", "vnpu_layout", node, layout=QUARTERS, override=["in_use"])
+    assert [holder["vnpu_id"] for holder in result["holders"]] == [116]
+    assert result["warnings"] == []
+
+
+@pytest.mark.parametrize("device, kind, layout", [(100, "mapped", WHOLE), (100, "host", WHOLE), (1, "mapped", HALVES)])
+def test_override_names_each_holder_that_loses_its_device(node, device, kind, layout):
+    apply(node, [{"chips": 1, "split": 1}])
+    pid = node.start_workload(device, kind)
+    for check, verb in ((True, "would take"), (False, "took")):
+        (warning,) = apply(node, layout, override=["in_use"], check=check)["warnings"]
+        assert f"{verb} a device" in warning and warning.count(f"pid {pid} (python3 serve.py)") == 1
+
+
+@pytest.mark.parametrize("nth, lost", [(1, False), (3, True)])
+def test_an_undo_does_not_hide_that_a_workload_lost_its_device(node, nth, lost):
+    pid = node.start_workload(100, "mapped")
+    node.set_fault(DESTROY, "error", nth=nth)
+    result = apply(node, WHOLE, override=["in_use"])
+    assert result["rolled_back"]
+    assert (f"pid {pid}" in result["msg"], "as it was" in result["msg"]) == (lost, not lost)
+    assert len(result["warnings"]) == lost
+
+
+@pytest.mark.parametrize(
+    "host_name, inside, held", [("vdavinci100", "davinci100", 100), ("vdavinci116", "davinci7", 116)]
+)
+@pytest.mark.parametrize("effective", ["000001ffffffffff", "0000000000000000"])
+def test_an_idle_privileged_container_holds_a_node_under_another_name(node, host_name, inside, held, effective):
+    pid = node.start_process(["sleep", "inf"], "privileged")
+    set_capabilities(node, pid, effective)
+    os.link(node.root / "dev" / host_name, node.root / f"proc/{pid}/root/dev" / inside)
+    (holder,) = refused("in_use", "vnpu_layout", node, layout=WHOLE)["holders"]
+    assert (holder["vnpu_id"], holder["pid"], holder["signs"]) == (held, pid, ["device_node"])
+
+
+def set_capabilities(node, pid, effective):
+    status = node.root / f"proc/{pid}/status"
+    lines = [line for line in status.read_text().splitlines() if not line.startswith("Cap")]
+    status.write_text("\n".join([*lines, f"CapEff:\t{effective}", "CapBnd:\t000001ffffffffff"]))
+
+
+@pytest.mark.parametrize("chips, late", [(8, [7]), (8, [3, 5, 6, 7]), (2, [1])])
+def test_a_privileged_container_of_a_plain_user_that_missed_some_chips_is_a_bystander(make_node, chips, late):
+    node = make_node("910b4", chips=chips)
+    pid = node.start_process(["npu-exporter"], "privileged")
+    set_capabilities(node, pid, "0")
+    inside = node.root / f"proc/{pid}/root/dev"
+    for chip in late:
+        (inside / f"davinci{chip}").unlink()
+    if chips == 2:
+        (inside / "kmsg").touch()
+    assert not apply(node, HALVES)["failed"]
+
+
+def test_a_plain_user_with_a_full_bounding_set_still_holds_its_one_chip(make_node):
+    node = make_node("910b4", chips=2)
+    set_capabilities(node, node.start_workload(0, "mapped"), "0")
+    refused("in_use", "vnpu_layout", node, layout=HALVES)
+
+
+def test_the_context_of_a_process_that_has_gone_does_not_hold_a_vnpu(node):
+    node.start_workload(100, "orphaned")
+    (node.root / "proc/1/ns/pid").symlink_to("pid:[4026531836]")
+    assert facts(node)["chips"][0]["holders"] == []
+    four_ways("vnpu_layout", node, layout=WHOLE)
+
+
+@pytest.mark.parametrize("hidden", ["in a container", "hidepid"])
+def test_it_does_where_the_hosts_pids_cannot_be_seen(node, hidden):
+    node.start_workload(100, "orphaned")
+    if hidden == "hidepid":
+        (node.root / "proc/1").rename(node.root / "proc/.1")
+    else:
+        (node.root / "proc/1/ns/pid").symlink_to("pid:[4026532444]")
+    assert apply(node, WHOLE, check=True)["reason"] == "in_use"
+
+
+def test_on_a_whole_chip_it_takes_a_reset(make_node):
+    node = make_node("310p")
+    node.start_workload(0, "orphaned")
+    result = apply(node, HALVES)
+    assert (result["reason"], node.changing_calls()) == ("in_use", [])
+    assert "reset" in result["msg"]
+
+
+def test_no_argument_or_control_character_of_a_holder_reaches_a_result(node):
+    node.start_workload(100, "host", command="python3 '\x1b[2Jtrain.py' wandb.api_key=SECRET")
+    node.start_workload(101, "host", command="redis://:SECRET@db")
+    pid = node.start_workload(116, "host")
+    (node.root / f"proc/{pid}/cmdline").write_text("")
+    (node.root / f"proc/{pid}/comm").write_text("w\x1b SECRET\n")
+    shown = {each["vnpu_id"]: each["command"] for chip in facts(node)["chips"] for each in chip["holders"]}
+    assert shown == {100: "python3 ?[2Jtrain.py", 101: None, 116: "w?"}
+
+
+@pytest.mark.parametrize(
+    "command, flag",
+    [
+        ("device-plugin -shareDevCount=4", "-shareDevCount=4"),
+        ("device-plugin -logLevel 0 --shareDevCount 0x10", "-shareDevCount=16"),
+        ("device-plugin -use310PMixedInsert", "-use310PMixedInsert"),
+        ("bash -c -- 'device-plugin -use310PMixedInsert=T -logLevel=0'", "-use310PMixedInsert"),
+        ("/usr/bin/ascend-dra -presetVirtualDevice=false", "ascend-dra in dynamic mode (-presetVirtualDevice=false)"),
+    ],
+)
+def test_a_flag_that_rules_vnpus_out_is_named(make_node, command, flag):
+    node = make_node("310p")
+    node.start_process(command, "privileged")
+    assert flag in refused("other_manager", "vnpu_layout", node, layout=HALVES)["msg"]
+    assert not apply(node, WHOLE)["failed"]
+
+
+def test_flags_that_do_not_apply_block_nothing(make_node):
+    node = make_node("310p")
+    for command in (
+        "device-plugin -shareDevCount=4 -shareDevCount=1 -use310PMixedInsert=false",
+        "device-plugin -presetVirtualDevice false",
+        "device-plugin -- -presetVirtualDevice=false",
+        "grep -r -e -presetVirtualDevice=false /etc",
+        "sh -c 'ps ax | grep -e -shareDevCount=4; echo device-plugin -presetVirtualDevice=false'",
+        "vim -presetVirtualDevice=false",
+    ):
+        node.start_process(command)
+    assert facts(node)["other_managers"] == []
+    other = make_node("910b4", chips=1)
+    other.start_process("device-plugin -shareDevCount=100 -use310PMixedInsert")
+    assert not apply(other, HALVES)["failed"]
+
+
+@pytest.mark.parametrize("victim, remade", [(101, "100"), (116, "100, 101"), (117, "100, 101")])
+def test_defer_leaves_the_chip_of_a_holder_that_arrives_in_mid_run(node, victim, remade):
+    busy, lines = (victim - 100) // 16, node.boot_file.read_text().splitlines()
+    node.set_fault(DESTROY, "run", nth=1, then=f"{SIMULATOR} workload start {node.root} {victim} --kind mapped")
+    before = Before(node)
+    result = apply(node, QUARTERS, on_busy="defer", diff=True)
+    assert (result["failed"], result["changed"], "rolled_back" in result) == (False, True, False)
+    assert [(each["phy_id"], each["holders"][0]["vnpu_id"]) for each in result["deferred"]] == [(busy, victim)]
+    assert [len(chip["created"]) for chip in result["chips"]] == ([0, 4] if busy == 0 else [4, 0])
+    assert identities(result["vnpus"]) == identities(node.vnpus()) and len(content(node)) == 6
+    assert next(vnpu for vnpu in before.vnpus if vnpu["id"] == victim) in node.vnpus()
+    assert all(line in node.boot_file.read_text() for line in lines if line.startswith(f"{busy}:"))
+    assert result["warnings"] == [f"A holder arrived in mid-run, so vNPU {remade} was destroyed and put back"]
+    assert f"chip {busy}" not in result["diff"]["after"]
+
+
+def test_defer_leaves_a_chip_that_only_the_driver_knows_to_be_busy(make_node):
+    node = make_node("910b4", chips=2)
+    node.set_fault(CREATE, "error", code=-8013, chip=1)
+    result = apply(node, HALVES, on_busy="defer")
+    assert (result["failed"], [each["phy_id"] for each in result["deferred"]]) == (False, [1])
+    assert sorted(content(node)) == [100, 101]
+
+
+def test_defer_changes_nothing_if_the_late_holder_has_the_only_chip(make_node):
+    node = make_node("910b4", chips=1)
+    node.set_fault(CREATE, "run", nth=1, then=f"{SIMULATOR} workload start {node.root} 0 --kind host")
+    result = apply(node, HALVES, on_busy="defer")
+    assert (result["failed"], result["changed"], result["impact"], result["vnpus"]) == (False, False, "none", [])
+
+
+def test_defer_fails_if_the_undo_does(node):
+    node.set_fault(DESTROY, "run", nth=1, then=f"{SIMULATOR} workload start {node.root} 101 --kind mapped")
+    node.set_fault(CREATE, "error")
+    result = apply(node, WHOLE, on_busy="defer")
+    assert (result["reason"], result["rolled_back"], result["changed"]) == ("in_use", False, True)

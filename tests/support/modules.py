@@ -14,8 +14,12 @@ COLLECTION = "ansible_collections.npufleet.ascend"
 SIMULATOR = shlex.quote(str(Path(__file__).resolve().parents[2] / "native/simulator/npu-sim"))
 
 
-def start(name, node, check=False, diff=False, **arguments):
-    """Starts the module on a node, or on any folder. Gives a function that waits for its result."""
+def _text(warning):
+    return warning["event"]["msg"] if isinstance(warning, dict) else warning
+
+
+def start(name, node, check=False, diff=False, set_up=lambda: None, **arguments):
+    """Starts the module on a node, or on any folder, after `set_up` in its process. Gives a function that waits."""
     module = importlib.import_module(f"{COLLECTION}.plugins.modules.{name}")
     arguments = {"root": str(node if isinstance(node, os.PathLike) else node.root), **arguments}
     arguments.update(_ansible_check_mode=check, _ansible_diff=diff, _ansible_no_log=True)
@@ -30,6 +34,7 @@ def start(name, node, check=False, diff=False, **arguments):
             os.dup2(output.fileno(), 1)
             sys.stdout = output
             sys.argv = [name, json.dumps({"ANSIBLE_MODULE_ARGS": arguments})]
+            set_up()
             module.main()
         except SystemExit:
             pass
@@ -49,7 +54,7 @@ def start(name, node, check=False, diff=False, **arguments):
         assert text.lstrip().startswith("{"), text
         result = {"failed": False, **json.loads(text)}
         result.pop("invocation", None)
-        result["warnings"] = [str(warning) for warning in result.get("warnings", ())]
+        result["warnings"] = [_text(warning) for warning in result.get("warnings", ())]
         return result
 
     return wait
