@@ -1,10 +1,14 @@
-"""Each driver call of a re-split in turn fails, lies, crashes or hangs, or sees the module killed."""
+"""Each driver call of a re-split in turn fails, lies, crashes or hangs, or sees the module killed. So does each file
+operation."""
 
+import errno
+import os
 from collections import Counter
 
 import pytest
 
 from npusim import Node
+from support.file_faults import FileFault
 from support.modules import apply, content
 from support.promises import Before, saved_ids
 
@@ -57,3 +61,49 @@ def test_every_call_misbehaves_in_turn(tmp_path, machine, mode):
         assert Counter(content(node).values()) == target
         assert saved_ids(node) == set(content(node))
         assert before.vnpus[1] in node.vnpus()
+
+
+FILE_FAULTS = {
+    "no space": {"error": OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))},
+    "read-only from then on": {"error": OSError(errno.EROFS, os.strerror(errno.EROFS)), "lasting": True},
+    "unexpected": {"error": RuntimeError("boom"), "reads_too": True},
+}
+
+
+def files(node):
+    return {str(path): path.read_bytes() for path in (node.root / "etc").rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("persist", [True, False])
+@pytest.mark.parametrize("kind, undoing", [*((kind, False) for kind in FILE_FAULTS), ("unexpected", True)])
+def test_every_file_operation_fails_in_turn(tmp_path, kind, undoing, persist):
+    """With `undoing`, a create fails first, and the operations are those of the undo."""
+    layout = [{"chips": 0, "vnpus": ["vir02", "vir04_3c"]}]
+
+    def attempt(nth):
+        node = prepared(tmp_path / "node", "310p")
+        node.boot_file.write_bytes(b"# mine\n" + node.boot_file.read_bytes()[:-1] + b"\n" * (not persist))
+        before, were = Before(node), files(node)
+        if undoing:
+            node.set_fault("dcmi_create_vdevice", "error", nth=1)
+        fault = FileFault(tmp_path, "undo" if undoing else "transact", nth, **FILE_FAULTS[kind])
+        result = apply(node, layout, persist=persist, cdi=True, set_up=fault.install)
+        return node, before, were, result, fault.count()
+
+    total = attempt(0)[-1]
+    assert total > 2
+    for nth in range(1, total + 1):
+        node, before, were, result, _count = attempt(nth)
+        before.check(result)
+        differing = {path for path, _content in files(node).items() ^ were.items()}
+        if "lasting" in FILE_FAULTS[kind]:  # a draft cannot be removed then, and nothing reads it
+            differing = {path for path in differing if not path.endswith(".npufleet")}
+        if not result["failed"]:
+            assert sorted(content(node).values()) == ["vir02", "vir02", "vir04_3c", "vir04_3c"], (nth, result)
+            assert saved_ids(node) == set(content(node)), (nth, result)
+        elif result.get("rolled_back", True):
+            assert differing == set(), (nth, result)
+        else:
+            assert undoing or "lasting" in FILE_FAULTS[kind], (nth, result)  # one fault is always undone
+            assert all(path in result["msg"] for path in differing), (nth, result)
+        assert {101, 116, 117} <= saved_ids(node), (nth, result)

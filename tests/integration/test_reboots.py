@@ -6,6 +6,7 @@ import threading
 
 import pytest
 
+from ansible_collections.npufleet.ascend.plugins.module_utils._node.restorer import PROGRAM, UNIT_FILE, UNIT_LINK
 from support.modules import apply, content, facts, four_ways, refused, run, snapshot
 
 HALVES = [{"chips": 0, "split": 2}]
@@ -145,7 +146,7 @@ def test_stale_lines_go_from_managed_chips_alone(node):
 def test_a_new_vnpu_takes_the_id_of_its_boot_line_and_has_one_line(node):
     node.boot_file.write_text(MODE + START + "0:105:npu-smi set -t create-vnpu -i 4 -c 0 -f vir04 -v 105 -g 0\n" + END)
     four_ways("vnpu_layout", node, layout=HALVES)
-    assert content(node) == {100: "vir04_3c", 105: "vir04", 116: "vir02"}
+    assert content(node) == {101: "vir04_3c", 105: "vir04", 116: "vir02"}
     assert node.boot_file.read_text().count("0:105:") == 1
 
 
@@ -258,3 +259,83 @@ def test_the_other_modules_lose_no_line_of_a_lone_backup(node, module, arguments
     node.boot_file.with_name("vnpu.cfg.bak").write_text(GOOD.replace("enable", "disable"))
     assert not run(module, node, **arguments)["failed"]
     assert OTHER in node.boot_file.read_text()
+
+
+NOTED = (
+    b"# above the mode\n" + MODE.encode() + "# 保留 \t此行\r\n\n".encode("gbk") + START.encode() + b"  # for 100\n"
+    b"0:100:npu-smi set -t create-vnpu -i 4 -c 0 -f vir02 -v 100 -g 0\n# for 116\n" + OTHER.encode() + END.encode()
+    + b"# below \xff\n"
+)  # fmt: skip
+
+
+@pytest.mark.parametrize("tidy", [False, True])
+@pytest.mark.parametrize("fails", [False, True])
+def test_comments_keep_their_place_and_their_bytes(node, tidy, fails):
+    node.create_vnpu(0, "vir02")
+    typed = NOTED.replace(b"enable\n", b" enable\r\n")[:-1] if tidy else NOTED
+    node.boot_file.write_bytes(typed)
+    if fails:
+        node.set_fault("dcmi_create_vdevice", "error", nth=1)
+    assert apply(node, [{"chips": 0, "vnpus": ["vir04"]}])["failed"] == fails
+    assert node.boot_file.read_bytes() == (typed if fails else NOTED.replace(b"vir02 -v 100", b"vir04 -v 100"))
+    assert not apply(node, [{"chips": 0, "vnpus": ["vir04"]}], check=True)["changed"] or fails
+
+
+def doubled(node):
+    node.configure(replay_duplicates=True)
+    node.reboot()
+    return [line for line in node.boot_file.read_text().splitlines() if "npu-smi" in line]
+
+
+def test_doubled_lines_are_drift_and_those_of_an_ignored_chip_are_left(node):
+    apply(node, HALVES)
+    assert len(doubled(node)) == 6
+    assert facts(node)["boot_file"]["doubled_ids"] == [100, 101, 116]
+    result = four_ways("vnpu_layout", node, layout=HALVES)
+    assert (result["impact"], len(result["drift"])) == ("none", 2)
+    assert "copies of the lines of vNPU 116" in result["warnings"][0]
+    assert [node.boot_file.read_text().count(f":{each}:") for each in (100, 101, 116)] == [1, 1, 2]
+    four_ways("vnpu_layout", node, layout=[*HALVES, {"vnpus": ["vir02"]}])
+    assert facts(node)["boot_file"]["doubled_ids"] == []
+
+
+def test_a_replay_that_only_retries_copies_delays_a_change_but_not_a_converged_node(node):
+    apply(node, HALVES)
+    doubled(node)
+    node.start_process(["/bin/bash", "/usr/local/Ascend/driver/script/vnpu_config_recover.sh", "0"])
+    refused("timeout", "vnpu_layout", node, layout=[{"split": 1}], timeout=0.5)
+    layout = [*HALVES, {"vnpus": ["vir02"]}]
+    assert [apply(node, layout, timeout=20).get("changed") for _ in range(2)] == [True, False]
+
+
+@pytest.mark.parametrize("text", [START + OTHER + END, GOOD + "junk\n"], ids=["no mode line", "junk"])
+def test_without_persist_a_file_that_could_not_be_put_back_is_refused(node, text):
+    node.boot_file.write_text(text)
+    assert "persist: false" in refused("boot_file", "vnpu_layout", node, layout=HALVES, persist=False)["msg"]
+    assert not apply(node, [{"chips": 1, "vnpus": ["vir02"]}], persist=False)["failed"]
+
+
+def test_without_persist_a_mode_line_that_the_driver_cannot_find_is_mended(node):
+    node.boot_file.write_bytes(f"\ufeff{GOOD}".encode())
+    assert all(vnpu["saved"] for vnpu in four_ways("vnpu_layout", node, layout=HALVES, persist=False)["vnpus"])
+
+
+def test_lines_that_nothing_replays_are_not_called_saved(node):
+    node.configure(boot_script="open")
+    result = four_ways("vnpu_layout", node, layout=HALVES)
+    assert [vnpu["saved"] for vnpu in result["vnpus"]] == [False] * 3
+    assert "npufleet.ascend.prepare" in result["warnings"][0]
+    assert ":100:" in node.boot_file.read_text()
+
+
+def test_with_our_unit_the_modules_keep_the_lines_that_the_driver_does_not(make_node):
+    node = make_node("a3", chips=2)
+    apply(node, HALVES)
+    for name in (UNIT_FILE, UNIT_LINK, PROGRAM):
+        (node.root / name).parent.mkdir(parents=True, exist_ok=True)
+        (node.root / name).write_text("installed")
+    for split, ids in ((2, {100, 101}), (4, {100, 101, 102, 103}), (1, set())):
+        result = four_ways("vnpu_layout", node, layout=[{"chips": 0, "split": split}])
+        assert ({vnpu["id"] for vnpu in result["vnpus"] if vnpu["saved"]}, result["warnings"]) == (ids, [])
+        found = facts(node)
+        assert ({line["id"] for line in found["boot_file"]["lines"]}, found["vnpu_recover"]) == (ids, None)

@@ -2,6 +2,7 @@
 
 import faulthandler
 import importlib
+import io
 import json
 import os
 import shlex
@@ -33,7 +34,8 @@ def start(name, node, check=False, diff=False, set_up=lambda: None, **arguments)
                 sys.modules["ansible.module_utils._internal"].is_controller = False
             os.dup2(output.fileno(), 1)
             sys.stdout = output
-            sys.argv = [name, json.dumps({"ANSIBLE_MODULE_ARGS": arguments})]
+            sys.argv = [name]
+            sys.stdin = io.TextIOWrapper(io.BytesIO(json.dumps({"ANSIBLE_MODULE_ARGS": arguments}).encode()))
             set_up()
             module.main()
         except SystemExit:
