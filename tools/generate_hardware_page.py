@@ -18,18 +18,18 @@ INTRODUCTION = """# Hardware
 
 <!-- Written by tools/generate_hardware_page.py from the catalog; do not edit. -->
 
-This page lists the templates of each model of chip. [Layouts](layouts.md#vnpus-and-templates) explains what a template is
-and how to read its name. The columns from VPC to JPEGE are the chip's media units, which process images and video.
+This page lists the templates of each model of chip. [Layouts](layouts.md#vnpus-and-templates) explains what a template
+is and how to read its name. The columns from VPC to JPEGE are the chip's media units, which process images and video.
 
 No entry here has been confirmed by running this collection on hardware. Each says what it rests on, and the `selftest`
 playbook compares an entry with what your own driver does.
 
-A 310, a 310B and a 950 cannot be split, and neither can a board that is not listed. They give facts, and take `split: 1`.
-Adding a board takes an entry in `plugins/module_utils/_planning/boards.py` and no code.
+A 310, a 310B and a 950 cannot be split, and neither can a board that is not listed. They give facts, and take
+`split: 1`. Adding a board takes an entry in `plugins/module_utils/_planning/boards.py` and no code.
 
 A set of vNPUs fits on a chip when each column's sum stays within the row "whole chip". AI cores are counted as the chip
-reports them. Memory never decides what fits: a vNPU gets a share of what the chip has, whatever its template's name says.
-The vendor does not support vNPUs in a server that mixes cards of different memory sizes or numbers of AI cores.
+reports them. Memory never decides what fits: a vNPU gets a share of what the chip has, whatever its template's name
+says. The vendor does not support vNPUs in a server that mixes cards of different memory sizes or numbers of AI cores.
 """
 NOTES = {
     "310P": "A chip has four vGroups of at least two cores. Two `vir01` share one, and one alone takes it all.",

@@ -50,7 +50,7 @@ def lost_chips(
     on_bus: list[tuple[str, str | None]],
     listed: list[ChipFacts],
     at_least: int,
-    boot_lines: list[LineFacts] | None = None,
+    boot_lines: list[LineFacts] | None,
 ) -> LostChips:
     """What is known of the chips that the driver does not list. Ids and addresses are given only if complete."""
     missing = list(on_bus)
