@@ -1,7 +1,7 @@
 # Copyright the npufleet.ascend contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Asks the node what it needs, and brings it the wheel for that."""
+"""Asks the node what it needs, and brings it the wheel for that and the restore program."""
 
 from __future__ import annotations
 
@@ -12,9 +12,9 @@ from ansible import constants
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._errors import AscendError
-from ..plugin_utils._fleet.actions import user_path
+from ..plugin_utils._fleet.files import user_path
 from ..plugin_utils._fleet.python import explain_old_python
-from ..plugin_utils._prepare import wheels
+from ..plugin_utils._prepare import program, wheels
 
 
 class ActionModule(ActionBase):
@@ -22,13 +22,16 @@ class ActionModule(ActionBase):
         super().run(tmp, task_vars)
         arguments = dict(self._task.args)
         wheel_dir = arguments.pop("wheel_dir", None)
+        if arguments.get("restore_at_boot") is not None:
+            arguments["restore_program"] = program.as_argument()
         try:
             result = self._execute_module(module_args=arguments, task_vars=task_vars)
             if result.get("reason") != "cffi_missing" or arguments.get("wheel"):
                 return explain_old_python(self, result, task_vars or {})
             wheel = self._find_wheel(wheel_dir, result["python"])
             if self._task.check_mode:
-                return {"changed": True, "python": result["python"], "wheel": wheel.name}
+                known = {key: result[key] for key in ("python", "warnings") if key in result}
+                return {**known, "changed": True, "wheel": wheel.name}
             shell = self._connection._shell
             remote = shell.join_path(shell.tmpdir or self._make_tmp_path(), "cffi.whl")
             self._transfer_file(str(wheel), remote)

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from support.modules import content
+from support.restore import UNIT, restore, unit_command
 
 VERSION = "{}.{}".format(*sys.version_info)
 MACHINE = os.uname().machine
@@ -42,7 +43,7 @@ def files(node):
 def test_four_ways_then_undo(fleet, node, wheel):
     assert "npufleet.ascend.prepare" in fleet.run("apply", fails=True)
     assert "changed=1" in fleet.run("prepare", "--check")
-    assert not (node.root / "opt").exists()
+    assert files(node) == {}
 
     fleet.execute(["sh", "-c", 'umask 0 && exec "$@"', "sh", *fleet.command("prepare")])
     before = files(node)
@@ -51,6 +52,8 @@ def test_four_ways_then_undo(fleet, node, wheel):
     assert "changed=0" in fleet.run("prepare", "--check")
     assert "changed=0" in fleet.run("prepare")
     fleet.run("apply")
+    node.reboot("none")
+    restore(node)
     assert content(node) == HALVES
 
     assert "changed=1" in fleet.run("prepare", "--check", prepare_state="absent")
@@ -61,10 +64,16 @@ def test_four_ways_then_undo(fleet, node, wheel):
     assert '"reason": "cffi_missing"' in fleet.run("apply", fails=True)
 
 
-def test_a_node_that_has_cffi_is_left_alone(fleet):
-    node = fleet.add("node", "310p", chips=1, prepare_wheel_dir="nowhere")
-    assert "changed=0" in fleet.run("prepare")
-    assert not (node.root / "opt").exists()
+def test_a_node_that_has_cffi_gets_only_the_restore_program_and_one_without_systemd_is_told(fleet, node, wheel):
+    shutil.rmtree(node.root / "run/systemd")
+    stocked = fleet.add("stocked", "310p", chips=1, prepare_wheel_dir="nowhere")
+    declining = fleet.add("declining", "310p", chips=1, prepare_wheel_dir="nowhere", prepare_restore_at_boot="no")
+    for options in (["--check"], []):
+        output = fleet.run("prepare", *options)
+        assert output.count("changed=1") == 2 and "does not run systemd" in output
+    assert (len(prepared(node)), (node.root / UNIT).exists()) == (1, False)
+    assert (list(files(stocked))[-1].name, (stocked.root / UNIT).exists()) == ("restore.pyz", True)
+    assert files(declining) == {}
 
 
 def test_without_a_folder_the_controller_downloads(fleet, node):
@@ -142,7 +151,6 @@ def test_a_damaged_wheel_is_named_and_leaves_nothing(fleet, node, wheel, cffi_wh
 
 def test_a_folder_that_others_can_write_is_neither_filled_nor_loaded_from(fleet, node, wheel):
     opt = node.root / "opt"
-    opt.mkdir()
     opt.chmod(0o777)
     for options in (["--check"], []):
         assert f"{opt} can be written by others" in fleet.run("prepare", *options, fails=True)
@@ -160,6 +168,7 @@ def test_a_root_that_cannot_take_the_files_is_named(fleet, node, wheel):
     missing = fleet.folder / "missing"
     assert f"{missing} is not a folder" in fleet.run("prepare", fails=True, prepare_root=str(missing))
     assert not missing.exists()
+    (node.root / "opt").rmdir()
     (node.root / "opt").touch()
     assert f"Cannot change {node.root}/opt/npufleet/cffi: Not a directory" in fleet.run("prepare", fails=True)
 
@@ -179,12 +188,15 @@ def test_python_37_with_no_network_then_a_users_playbook_then_an_upgrade(fleet, 
 
     for playbook in ("prepare", "apply", "own.yml"):
         assert "changed=1" in offline(playbook)
+    node.reboot("none")
+    restore(node)
     assert content(node) == {**HALVES, 116: "vir01"}
 
     fleet.vars["ansible_python_interpreter"] = bare_python("python3.9")
     assert "npufleet.ascend.prepare" in offline("own.yml", fails=True)
     assert "changed=1" in offline("prepare")
     assert "changed=0" in offline("own.yml")
+    assert unit_command(node)[0] == fleet.vars["ansible_python_interpreter"]
 
 
 @pytest.mark.system

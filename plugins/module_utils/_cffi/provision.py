@@ -37,21 +37,21 @@ def find_backend(root: str) -> str | None:
 
 
 @contextlib.contextmanager
-def _changing(root: str) -> Iterator[None]:
+def changing(root: str, name: str) -> Iterator[str]:
+    """Gives the path, and names it if the change fails."""
+    path = os.path.join(root, name)
     try:
-        yield
+        yield path
     except OSError as error:
         advice = ". This needs root: use become: true" if isinstance(error, PermissionError) else ""
-        raise AscendError(
-            Reason.PERMISSION, f"Cannot change {os.path.join(root, PREPARED)}: {error.strerror}{advice}"
-        ) from None
+        raise AscendError(Reason.PERMISSION, f"Cannot change {path}: {error.strerror}{advice}") from None
 
 
-def check_destination(root: str) -> None:
-    """Refuse a place that the modules would not load from."""
+def check_destination(root: str, folder: str = PREPARED) -> None:
+    """Refuse a place from which root must not run code."""
     if not os.path.isdir(root):
         raise AscendError(Reason.PERMISSION, f"The root {root} is not a folder")
-    path = os.path.join(root, PREPARED)
+    path = os.path.join(root, folder)
     while not os.path.exists(path):
         path = os.path.dirname(path)
     check_trusted(root, [path])
@@ -80,7 +80,7 @@ def install(root: str, wheel: str) -> None:
     folder = prepared_folder(root)
     draft = f"{folder}.partial"
     os.umask(0o022)
-    with _changing(root):
+    with changing(root, PREPARED):
         os.makedirs(os.path.dirname(folder), exist_ok=True)
         lock = os.open(os.path.dirname(folder), os.O_RDONLY)
         try:
@@ -100,7 +100,7 @@ def remove(root: str, check_mode: bool) -> bool:
     folder = os.path.join(root, PREPARED)
     found = os.path.isdir(folder)
     if found and not check_mode:
-        with _changing(root):
+        with changing(root, PREPARED):
             shutil.rmtree(folder)
         with contextlib.suppress(OSError):
             os.rmdir(os.path.dirname(folder))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import fcntl
 import re
 import shlex
@@ -10,27 +11,33 @@ import sys
 from pathlib import Path
 from typing import Any, Mapping
 
+from packaging.tags import Tag, cpython_tags
+from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+from packaging.version import InvalidVersion
+
 from ...module_utils._errors import AscendError, Reason
 
-_OLD_GLIBC_TAGS = {"manylinux1": (2, 5), "manylinux2010": (2, 12), "manylinux2014": (2, 17)}
+_OLD_GLIBC_TAGS = {5: "manylinux1", 12: "manylinux2010", 17: "manylinux2014"}
 
 
-def _runs_on(platform: str, python: Mapping[str, Any]) -> bool:
-    found = re.fullmatch(rf"(manylinux\d+|manylinux_(\d+)_(\d+)|linux)_{re.escape(python['machine'])}", platform)
-    if not found:
-        return False
-    needed = (int(found[2]), int(found[3])) if found[2] else _OLD_GLIBC_TAGS.get(found[1], (0, 0))
-    return needed <= tuple(python["glibc"])
+def _loadable(python: Mapping[str, Any]) -> set[Tag]:
+    """`packaging` lists the platforms of the machine that it runs on, so those of a node are spelled out here."""
+    version = tuple(map(int, python["version"].split(".")))
+    abi = f"cp{version[0]}{version[1]}{'m' if version < (3, 8) else ''}"
+    minors = range(python["glibc"][1] + 1)
+    systems = ["linux", *(f"manylinux_2_{minor}" for minor in minors)]
+    systems += [name for minor, name in _OLD_GLIBC_TAGS.items() if minor in minors]
+    return set(cpython_tags(version, [abi], [f"{system}_{python['machine']}" for system in systems]))
 
 
 def choose(folder: Path, python: Mapping[str, Any]) -> Path | None:
     """The newest final release in `folder` that the node's Python can load."""
-    abi = "cp" + python["version"].replace(".", "")
-    usable = []
+    loadable, usable = _loadable(python), []
     for path in folder.glob("cffi-*.whl"):
-        found = re.fullmatch(rf"cffi-(\d+(?:\.\d+)*)-(?:\d\w*-)?{abi}-{abi}m?-([\w.]+)\.whl", path.name)
-        if found and any(_runs_on(platform, python) for platform in found[2].split(".")):
-            usable.append(([int(part) for part in found[1].split(".")], path))
+        with contextlib.suppress(InvalidWheelFilename, InvalidVersion):
+            _name, version, _build, tags = parse_wheel_filename(path.name)
+            if tags & loadable and not version.is_prerelease:
+                usable.append((version, path))
     return max(usable)[1] if usable else None
 
 
