@@ -1,0 +1,26 @@
+"""What the CDI spec adds to a converged run, and what the restore program costs at a boot with nothing missing."""
+
+import statistics
+
+from benchmarks.timing import TimedFleet, timed
+
+from support.restore import install, restore
+
+
+def rows(scratch, smoke):
+    size, rounds = (1, 1) if smoke else (20, 3)
+    fleet = TimedFleet(scratch, size).fill()
+    fleet.vars["vnpu_cdi"] = True
+    for node in fleet.nodes.values():
+        install(node)
+    fleet.seconds("apply")
+    times = fleet.medians(rounds, "apply", "prepare")
+    ping = times.pop("ping.yml")
+    for name, seconds in times.items():
+        work = f"{name}, converged with CDI and the restore unit, {size} local nodes"
+        yield work, seconds / ping, f"{seconds:.2f} s, ping {ping:.2f} s"
+
+    node.clear_calls()
+    seconds = statistics.median(timed(restore, node) for _round in range(rounds))
+    inits = sum(call["function"] == "dcmi_init" for call in node.calls()) / rounds
+    yield "driver initialisations of the restore program, 32 vNPUs and none missing", inits, f"{seconds:.2f} s in all"
