@@ -11,7 +11,8 @@ version_added: 0.1.0
 author:
   - npufleet.ascend contributors (@npufleet)
 description:
-  - Adds vNPUs to one chip, or removes some. All other vNPUs, and their lines in the boot file, stay as they are.
+  - Adds vNPUs to one chip, or removes some. All other vNPUs stay as they are, and so do their lines in the boot file,
+    C(/etc/vnpu.cfg), from which the driver restores vNPUs after a reboot.
   - A vNPU is a slice of an Ascend chip that a container uses as if it were a smaller chip. Its template sets its size.
     V(vir02_1c), for example, has 2 AI cores and 1 AI CPU, and V(vir10_3c_16g) has 10 AI cores, 3 AI CPUs and about
     16 GB of memory. M(npufleet.ascend.npu_facts) lists the templates that each chip has.

@@ -18,6 +18,7 @@ description:
     16 GB of memory. M(npufleet.ascend.npu_facts) lists the templates that each chip has.
   - The module checks every chip before it changes any, and never takes a chip or a vNPU from a workload. If a step
     fails, it puts the node back as it was.
+  - The driver restores vNPUs after a reboot from its boot file, C(/etc/vnpu.cfg), which the module keeps current.
   - An empty layout changes no vNPU. A host that has no Ascend chip succeeds too, unless the layout, the boot file or
     O(expect_chips) says that it should have one.
 options:

@@ -36,6 +36,7 @@ def test_boot_lines_show_a_lost_card_until_it_is_ignored(split_then_lost):
     assert (found["lost_chips"]["count"], found["lost_chips"]["phy_ids"]) == (len(gone), gone)
     for layout in (HALVES, [], [{"family": "950", "ignore": True}, {"family": "310", "split": 1}]):
         assert f"chip={gone[0]} state=retired" in refuse(node, layout)
+    assert run("vnpu_selftest", node, chip=gone[0])["reason"] == "chip_unavailable"
     saved, ignoring = node.boot_file.read_bytes(), [{"chips": gone, "ignore": True}, *HALVES]
     assert passes(node, ignoring) and passes(node, ignoring, expect_chips=gone[-1] + 1)
     assert node.boot_file.read_bytes() == saved

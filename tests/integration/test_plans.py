@@ -108,6 +108,13 @@ def test_a_plan_counts_a_missing_chip_as_present_only_if_the_layout_ignores_it(m
     assert follow(node, plan, expect_chips=2, layout=layout)["changed"]
 
 
+def test_a_plan_for_a_chip_that_has_left_the_bus_fails(make_node):
+    node = make_node("310p")
+    plan = make_plan(node, [{"split": 2}])
+    node.unplug(1)
+    assert "no chip 1" in refused("chip_unavailable", "vnpu_layout", node, plan=plan)["msg"]
+
+
 VNPU = {"id": 100, "template": "vir04", "vgroup": 0}
 CHIP = {"phy_id": 0, "model": "310P3", "before": [], "after": [VNPU]}
 

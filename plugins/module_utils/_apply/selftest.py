@@ -8,6 +8,7 @@ from .._arguments import Request
 from .._dcmi.codes import DriverError
 from .._errors import AscendError, Reason
 from .._node.boot_file import read_boot_file
+from .._node.hardware import facts_without_hardware
 from .._node.survey import Survey
 from .._planning.boards import RESOURCES
 from .._planning.catalog import Board
@@ -15,7 +16,7 @@ from .._planning.chip_plan import plan_vnpus, splittable_board
 from .._planning.layout import Want
 from .._planning.model import Node, Plan
 from .._planning.refusals import with_cause
-from .._planning.selection import find_chip
+from .._planning.selection import find_chip, no_such_chip
 from .._planning.values import invalid
 from .boot_writer import rescue_backup
 from .change import Change
@@ -52,7 +53,7 @@ def _observe(survey: Survey, change: Change, board: Board, plan: Plan) -> tuple[
 def selftest(request: Request, result: dict[str, Any], phy_id: int) -> None:
     with locked_survey(request) as survey:
         if survey is None:
-            raise invalid(f"This node has no chip {phy_id}, nor any Ascend hardware")
+            raise no_such_chip(Node.from_facts(facts_without_hardware(request.root)), phy_id)
         node = Node.from_facts(survey.facts())
         try:
             chip = find_chip(node, phy_id)

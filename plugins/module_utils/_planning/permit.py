@@ -14,7 +14,7 @@ from .layout import MAX_VNPUS, Rule, Want
 from .misfit import does_not_fit
 from .model import Chip, ChipPlan, Node, Plan, Vnpu
 from .planner import half_split_cards, plan_layout
-from .selection import find_chip
+from .selection import no_such_chip
 
 _MAX_VGROUP = 65535  # most chips number their vGroups themselves
 
@@ -121,10 +121,12 @@ def _plan_chip(chip: Chip, permit: Permit) -> ChipPlan:
 
 def plan_permits(node: Node, permits: Sequence[Permit], rules: Sequence[Rule] = ()) -> Plan:
     """`rules` only say which absent chips are no surprise."""
-    planned = {}
+    chips, planned = {chip.phy_id: chip for chip in node.chips}, {}
     for permit in permits:
+        if permit.phy_id not in chips:
+            raise AscendError(Reason.CHIP_UNAVAILABLE, str(no_such_chip(node, permit.phy_id)))
         try:
-            planned[permit.phy_id] = _plan_chip(find_chip(node, permit.phy_id), permit)
+            planned[permit.phy_id] = _plan_chip(chips[permit.phy_id], permit)
         except AscendError as error:
             # It suited the node when it was made, as before a driver upgrade that drops a template.
             raise _stale(str(error)) if error.reason is Reason.INVALID_LAYOUT else error from None

@@ -84,15 +84,19 @@ def select_rules(node: Node, rules: list[Rule]) -> dict[int, Rule]:
     return taken
 
 
+def no_such_chip(node: Node, phy_id: int) -> AscendError:
+    lost = node.facts["lost_chips"]
+    if lost["count"] and phy_id in (lost["phy_ids"] or [phy_id]):
+        return AscendError(
+            Reason.CHIP_UNAVAILABLE, f"The driver does not list chip {phy_id}: {'; '.join(node.facts['errors'])}"
+        )
+    have = ", ".join(str(chip.phy_id) for chip in node.chips) or "none"
+    return invalid(f"This node has no chip {phy_id}; its chips are {have}")
+
+
 def find_chip(node: Node, phy_id: int) -> Chip:
     """The chip that a module's `chip` option names."""
     for chip in node.chips:
         if chip.phy_id == phy_id:
             return chip
-    lost = node.facts["lost_chips"]
-    if lost["count"] and phy_id in (lost["phy_ids"] or [phy_id]):
-        raise AscendError(
-            Reason.CHIP_UNAVAILABLE, f"The driver does not list chip {phy_id}: {'; '.join(node.facts['errors'])}"
-        )
-    have = ", ".join(str(chip.phy_id) for chip in node.chips) or "none"
-    raise invalid(f"This node has no chip {phy_id}; its chips are {have}")
+    raise no_such_chip(node, phy_id)
