@@ -13,6 +13,12 @@ from .demand import Demand
 from .moves import Kinds, Move, Piece, make_moves
 from .supply import Change, Uses, counts_for
 
+_OPTIONS = {
+    "output_flag": False,
+    "mip_rel_gap": 0.0,
+    "threads": 1,  # Ansible runs us in a forked process
+    "mip_find_analytic_centre": False,  # it takes most of the time on these programs, and ignores the time limit
+}
 # Few hosts is only a preference. A limit on the search, unlike one on time, gives the same answer on every run.
 _HOSTS_SEARCH = {"mip_max_nodes": 1, "mip_rel_gap": 0.02}
 
@@ -50,8 +56,7 @@ class Program:
     ) -> None:
         self._highspy = _import_highspy()
         self._highs = self._highspy.Highs()
-        # Ansible runs us in a forked process, and threads would not make this faster.
-        self._set({"output_flag": False, "threads": 1, "mip_rel_gap": 0.0})
+        self._set(_OPTIONS)
         self._clock, self._hosts, self._demands = clock, hosts, demands
         self._values: list[int] = []
         self._moves = [(number, move) for kind, number in kinds.numbers.items() for move in kind.moves]
@@ -78,7 +83,9 @@ class Program:
 
     def _add_columns(self, columns: Sequence[Mapping[int, int]], most: Sequence[float]) -> None:
         first, count = self._highs.getNumCol(), len(columns)
-        starts, rows, factors = [], [], []  # type: list[int], list[int], list[int]
+        starts: list[int] = []
+        rows: list[int] = []
+        factors: list[int] = []
         for column in columns:
             starts.append(len(rows))
             rows += column
