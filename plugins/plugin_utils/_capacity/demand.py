@@ -7,7 +7,7 @@ from typing import Any, Mapping, NamedTuple, Sequence
 
 from ...module_utils._errors import AscendError, Reason
 from ...module_utils._planning import values
-from ...module_utils._planning.layout import _fields as parse_fields
+from ...module_utils._planning.layout import parse_fields
 from ...module_utils._planning.model import Chip
 from ...module_utils._planning.values import invalid, shown
 
