@@ -12,8 +12,9 @@ from .._planning.busy import describe_taken
 from .._planning.model import Impact, Plan
 from .._planning.policy import Policy
 from .._planning.review import Review
+from .calls import Stuck
 from .cdi_writer import SavedCdiSpec
-from .change import Change, Stuck, explained
+from .change import Change, explained
 from .saved_boot import SavedBootFile
 
 _SAVED_FILES = (SavedBootFile, SavedCdiSpec)
@@ -46,14 +47,14 @@ def all_or_nothing(survey: Survey, change: Change, result: dict[str, Any]) -> It
             stuck.reason if stuck else error.reason, f"{error}. {_outcome(change, problems)}{note}", **error.details
         ) from None
     finally:
-        result["warnings"] += [describe_taken(change.taken)] if change.taken else []
+        result["warnings"] += [describe_taken(change.calls.taken)] if change.calls.taken else []
         for file in change.files:
             with contextlib.suppress(Exception):
                 file.close()
 
 
 def _outcome(change: Change, problems: list[str]) -> str:
-    taken = f". {describe_taken(change.taken)}" if change.taken else ""
+    taken = f". {describe_taken(change.calls.taken)}" if change.calls.taken else ""
     if problems:
         return f"The node was NOT put back: {'; '.join(problems)}{taken}"
     if taken:
