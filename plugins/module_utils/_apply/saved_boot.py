@@ -101,7 +101,7 @@ class SavedBootFile(SavedFile):
             while len(self._spares) < SPARE_COPIES:
                 self._spares.append(reserve(os.path.dirname(self._path), size))
         except OSError as error:
-            if error.errno != errno.EOPNOTSUPP:
+            if error.errno not in (errno.EOPNOTSUPP, errno.EISDIR):  # no nameless files here
                 raise AscendError(Reason.BOOT_FILE, f"{self._path} cannot be written: {error}") from None
 
     def _whole(self, current: BootFile) -> BootText:

@@ -11,6 +11,8 @@ from .._node.survey import Survey
 from .._planning.model import Plan
 from .._planning.policy import Policy
 
+_O_TMPFILE = 0o20000000 | os.O_DIRECTORY  # which some builds of Python lack
+
 
 class SavedFile(ABC):
     """Made before a change, so that it knows what the file was. Whatever its methods raise undoes the change."""
@@ -52,7 +54,7 @@ class SavedFile(ABC):
 
 def reserve(folder: str, size: int) -> int:
     """A nameless file that holds room for replace_file, and that no kill can leave behind."""
-    spare = os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o600)
+    spare = os.open(folder, _O_TMPFILE | os.O_WRONLY, 0o600)
     try:
         os.posix_fallocate(spare, 0, size)
     except OSError:
