@@ -1,6 +1,10 @@
 ---
+- name: Make sure that some host is targeted
+  ansible.builtin.import_playbook: plays/require_hosts.yml
+
 - name: Describe the nodes in a file that can be shared
   hosts: "{{ ascend_hosts | default('ascend') }}"
+  strategy: "{{ lookup('ansible.builtin.config', 'DEFAULT_STRATEGY') | regex_replace('(free|host_pinned)$', 'linear') }}"
   gather_facts: false
   become: true
   tasks:
@@ -17,15 +21,9 @@
       npufleet.ascend.fleet_capture:
         results: __capture_facts
         dest: "{{ capture_file | default('capture.json') }}"
-      register: __capture
+      register: __closing_summary
       run_once: true
 
-    - name: Say where it is  # noqa: run-once[task]
-      ansible.builtin.debug:
-        msg: "{{ __capture.table }}"
-      run_once: true
-
-    - name: Fail the hosts that could not be captured
-      ansible.builtin.fail:
-        msg: "{{ __capture.problems[inventory_hostname] }}"
-      when: inventory_hostname in __capture.problems
+    - name: Close the run
+      ansible.builtin.import_role:
+        name: npufleet.ascend.closing

@@ -1,4 +1,7 @@
 ---
+- name: Make sure that some host is targeted
+  ansible.builtin.import_playbook: plays/require_hosts.yml
+
 - name: Hold the catalog to a real driver
   hosts: "{{ ascend_hosts | default('ascend') }}"
   gather_facts: false

@@ -3,42 +3,17 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any, ClassVar
 
-from ..module_utils._errors import AscendError
-from ..plugin_utils._export.host_vars import render_host_vars, target_file
-from ..plugin_utils._fleet.actions import FleetAction, user_path
-from ..plugin_utils._fleet.packing import unpack
-from ..plugin_utils._fleet.table import Row, as_result, failure
+from ..plugin_utils._export.run import export
+from ..plugin_utils._fleet.actions import FleetAction
+from ..plugin_utils._fleet.files import user_path
+from ..plugin_utils._fleet.outcomes import Summary
 
 
 class ActionModule(FleetAction):
-    ARGUMENTS: ClassVar[dict[str, Any]] = {
-        "results": {"type": "str", "required": True},
-        "dest": {"type": "str", "required": True},
-    }
+    ARGUMENTS: ClassVar[dict[str, Any]] = {name: {"type": "str", "required": True} for name in ("results", "dest")}
 
-    def perform(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        folder = user_path(arguments["dest"])
-        rows = []
-        for host in self.hosts():
-            result = host.registered(arguments["results"])
-            failed = failure(host.name, "-", result, "packed_facts")
-            rows.append(failed or self._export(folder, host.name, unpack(result["packed_facts"])))
-        changed = any(row.outcome in ("written", "would write") for row in rows)
-        return {**as_result(rows, [f"Folder: {folder / 'host_vars'}"]), "changed": changed}
-
-    def _export(self, folder: Path, host: str, facts: dict[str, Any]) -> Row:
-        if facts["state"] == "no_hardware":
-            return Row(host, "-", "left out", "no Ascend hardware")
-        if all(chip["partitionable"] is None for chip in facts["chips"]):
-            errors = facts["errors"] + [error for chip in facts["chips"] for error in chip["errors"]]
-            return Row(host, "-", "failed: unreadable", "; ".join(dict.fromkeys(errors)), True)
-        text = render_host_vars(facts)
-        try:
-            differs = self.write(target_file(folder, host), text)
-        except AscendError as error:
-            return Row(host, "-", f"failed: {error.reason}", str(error), True)
-        outcome = "ok" if not differs else "would write" if self._task.check_mode else "written"
-        return Row(host, "-", outcome, "some chips are ignored; see the file" if "ignore: true" in text else "")
+    def summarize(self, arguments: dict[str, Any]) -> Summary:
+        self.check_spelling("export")
+        return export(self.records(arguments["results"]), user_path(arguments["dest"]), self.check_mode)

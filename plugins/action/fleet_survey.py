@@ -3,19 +3,21 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, ClassVar
 
-from ..plugin_utils._fleet.node_action import NodeAction
-from ..plugin_utils._fleet.packing import pack
+from ..plugin_utils._fleet.actions import HostAction
 
 
-class ActionModule(NodeAction):
-    def run(self, tmp: Any = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
-        # Not by overriding _execute_module, which Mitogen replaces.
-        own_name, self._task.action = self._task.action, "npufleet.ascend.npu_facts"
-        try:
-            result = super().run(tmp, task_vars)
-        finally:
-            self._task.action = own_name
-        facts = result.get("ansible_facts", {})  # may also hold the interpreter that Ansible has discovered
-        return {**result, "packed_facts": pack(facts.pop("ascend"))} if "ascend" in facts else result
+class ActionModule(HostAction):
+    ARGUMENTS: ClassVar[dict[str, Any]] = {
+        "gather_subset": {"type": "list", "elements": "str"},
+        "root": {"type": "raw"},
+        "timeout": {"type": "raw"},
+    }
+
+    def perform(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        given = {name: value for name, value in arguments.items() if value is not None}
+        result = self.run_module("npufleet.ascend.npu_facts", **given)
+        # The rest of ansible_facts is the interpreter that Ansible has discovered.
+        facts = result.get("ansible_facts", {}).pop("ascend", None)
+        return {**result, "facts": facts, "intent": self.intent("report").save()}

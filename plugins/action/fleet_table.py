@@ -6,16 +6,15 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from ..plugin_utils._fleet.actions import FleetAction
-from ..plugin_utils._fleet.table import as_result, layout_row
+from ..plugin_utils._fleet.closing import sum_up_apply
+from ..plugin_utils._fleet.outcomes import Summary
 
 
 class ActionModule(FleetAction):
-    ARGUMENTS: ClassVar[dict[str, Any]] = {"results": {"type": "str", "required": True}}
+    ARGUMENTS: ClassVar[dict[str, Any]] = {
+        "results": {"type": "str", "required": True},
+        "left_alone": {"type": "list", "elements": "str", "default": []},
+    }
 
-    def perform(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        changed = "would change" if self._task.check_mode else "changed"
-        rows = [
-            layout_row(host.name, host.layout_name(), host.registered(arguments["results"]), changed)
-            for host in self.hosts()
-        ]
-        return {**as_result(rows), "unreachable_hosts": [row.host for row in rows if row.outcome == "unreachable"]}
+    def summarize(self, arguments: dict[str, Any]) -> Summary:
+        return sum_up_apply(self.records(arguments["results"]), arguments["left_alone"], self.check_mode)

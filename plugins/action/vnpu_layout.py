@@ -7,20 +7,26 @@ from __future__ import annotations
 
 from typing import Any
 
+from ansible.plugins.action.normal import ActionModule as NormalAction
+
+from ..module_utils._apply.converge import NOTHING_PLANNED
 from ..module_utils._errors import AscendError
 from ..module_utils._planning.layout import parse_layout
+from ..plugin_utils._fleet.actions import show_refused_diff
 from ..plugin_utils._fleet.layouts import resolve
-from ..plugin_utils._fleet.node_action import NodeAction
+from ..plugin_utils._fleet.python import explain_old_python
 
 
-class ActionModule(NodeAction):
+class ActionModule(NormalAction):
     def run(self, tmp: Any = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
-        arguments = self._task.args
+        arguments, task_vars = self._task.args, task_vars or {}
         if "layout" in arguments:
             try:
                 rules = resolve(arguments["layout"], arguments.get("layouts"))[1]
                 parse_layout(rules)
             except AscendError as error:
-                return {**error.as_result(), "changed": False, "chips": [], "impact": "none", "vnpus": None}
+                return {**NOTHING_PLANNED, "changed": False, **error.as_result()}
             self._task.args = {**arguments, "layout": rules, "layouts": None}
-        return super().run(tmp, task_vars)
+        result = explain_old_python(self, super().run(tmp, task_vars), task_vars)
+        show_refused_diff(task_vars["inventory_hostname"], result)
+        return result

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 
 class ModuleDocFragment:
-    """Private to this collection; pairs up with FleetAction in plugin_utils/_controller.py."""
+    """Private to this collection; pairs up with FleetAction in plugin_utils/_fleet/actions.py."""
 
     DOCUMENTATION = r"""
 options: {}

@@ -11,7 +11,7 @@ author:
   - npufleet.ascend contributors (@npufleet)
 description:
   - Gives what a check run of M(npufleet.ascend.vnpu_layout) would, without contacting the node.
-  - It leaves out the checks that need the node, which are those for permission and for holders.
+  - It leaves out the check for workloads, which come and go by the minute.
 positional: layout, layouts
 options:
   _input:
@@ -48,23 +48,29 @@ _value:
   type: dict
 """
 
-from typing import Any, Callable
+from typing import Any, Callable, Mapping
 
 from ansible.errors import AnsibleFilterError
 
 from ..module_utils._errors import AscendError
-from ..plugin_utils._fleet.assess import NOTHING_ASSESSED, assess
-from ..plugin_utils._fleet.layouts import plain, resolve
+from ..module_utils._planning.boot_review import BOOT_PATH
+from ..module_utils._planning.model import Plan
+from ..module_utils._planning.policy import Policy
+from ..module_utils._planning.review import Review
+from ..plugin_utils._fleet.assess import as_check_run, review_facts
+from ..plugin_utils._fleet.layouts import resolve
+from ..plugin_utils._fleet.store import complete
+from ..plugin_utils._fleet.variables import plain
 
 
 def plan(facts: Any, layout: Any, layouts: Any = None) -> dict[str, Any]:
-    facts = plain(facts)
-    if not isinstance(facts, dict) or not {"state", "chips", "boot_file"} <= facts.keys():
+    if not isinstance(facts, Mapping) or not {"state", "chips", "boot_file"} <= facts.keys():
         raise AnsibleFilterError("npufleet.ascend.plan takes ansible_facts.ascend as its input, and a layout after it")
     try:
-        return assess(facts, resolve(layout, layouts)[1])
+        review = review_facts(complete(plain(facts, "The input")), resolve(layout, layouts)[1], Policy())
     except AscendError as error:
-        return {**NOTHING_ASSESSED, **error.as_result()}
+        review = Review(Plan(()), error)
+    return {**as_check_run(review), "boot_drift": [each.text for each in review.drift if each.path == BOOT_PATH]}
 
 
 class FilterModule:

@@ -20,8 +20,14 @@ options:
     required: true
   dest:
     description:
-      - The folder for C(fleet.json), C(vnpus.csv) and C(fleet.html). Without it, every finding is a problem.
+      - The folder for the report's files. Without it nothing is written, and every finding is a problem.
     type: str
+  prune:
+    description:
+      - Drop the hosts that inventory no longer has from C(fleet.json). Otherwise they stay there, and count nowhere.
+    type: bool
+    default: false
+    version_added: 0.2.0
 extends_documentation_fragment:
   - npufleet.ascend.fleet
 """

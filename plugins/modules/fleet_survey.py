@@ -11,8 +11,9 @@ version_added: 0.1.0
 author:
   - npufleet.ascend contributors (@npufleet)
 description:
-  - Runs M(npufleet.ascend.npu_facts), and returns its facts compressed instead of setting them. That spares the
-    controller's memory on a large fleet.
+  - Runs M(npufleet.ascend.npu_facts), and returns its facts instead of setting them, together with what the host's
+    C(vnpu_*) variables want.
+  - Register the result, and give its name to M(npufleet.ascend.fleet_report) or M(npufleet.ascend.fleet_export).
 options:
   gather_subset:
     description:
@@ -39,8 +40,12 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-packed_facts:
-  description: The facts, in a form only for M(npufleet.ascend.fleet_report) and M(npufleet.ascend.fleet_export).
-  type: str
+facts:
+  description: What M(npufleet.ascend.npu_facts) would set as C(ansible_facts.ascend).
+  type: dict
   returned: success
+intent:
+  description: The host's layout and options, in a form only for this collection.
+  type: dict
+  returned: always
 """

@@ -18,6 +18,13 @@ options:
       - The name of the variable in which each host has registered the result of M(npufleet.ascend.vnpu_layout).
     type: str
     required: true
+  left_alone:
+    description:
+      - Hosts outside the play to list as left alone.
+    type: list
+    elements: str
+    default: []
+    version_added: 0.2.0
 extends_documentation_fragment:
   - npufleet.ascend.fleet
 """

@@ -17,6 +17,12 @@ options:
     description:
       - The path of a C(fleet.json) to plan against. Without it, layouts are only parsed.
     type: str
+  results:
+    description:
+      - The name of the variable in which each host has registered the result of M(npufleet.ascend.fleet_survey).
+      - Without it, the variables come from inventory and C(-e). Those of a play or a role need the C(validate) role.
+    type: str
+    version_added: 0.2.0
 extends_documentation_fragment:
   - npufleet.ascend.fleet
 """

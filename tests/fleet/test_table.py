@@ -10,7 +10,7 @@ from support.table import failed_hosts, messages, outcomes, rows
 def test_apply_lists_every_host_and_folds_equal_ones(fleet):
     fleet.vars.update(vnpu_layouts={"halves": [{"split": 2}], "whole": [{"split": 1}]}, vnpu_layout="halves")
     fleet.add_unreachable("away")
-    fleet.add("busy", "310p", 1).start_workload(0, command="python3 {{6*7}}.py {%if%}")
+    fleet.add("busy", "310p", 1).start_workload(0, command="python3 {{6*7}}{%if%}.py")
     for number in range(8, 12):
         fleet.add(f"npu{number:02}", "310p", 1)
     fleet.nodes["npu08"].start_process("device-plugin -useAscendDocker=true")
@@ -30,7 +30,7 @@ def test_apply_lists_every_host_and_folds_equal_ones(fleet):
     }
     assert rows(output)["npu10"] == ("halves", "changed", "disruptive: +1 vir04, +1 vir04_3c")
     assert messages(output)[-1][1].startswith("4  npu[08:11]")
-    assert "{{6*7}}.py {%if%}" in rows(output)["busy"].detail
+    assert "{{6*7}}{%if%}.py" in rows(output)["busy"].detail
     assert failed_hosts(output) == {"away", "busy", "typo"}
     assert "device plugin reads vNPUs only when it starts" in " ".join(output.split())
 

@@ -1,10 +1,8 @@
-"""Every EXAMPLES block runs as written, on a simulated 310P."""
+"""Every EXAMPLES block runs as written, on a simulated 310P. That of kubernetes_node is in its own tests."""
 
 import ast
 import json
-import os
 import re
-import sys
 
 import pytest
 import yaml
@@ -13,17 +11,6 @@ from support.fleet import REPOSITORY
 from support.modules import content
 
 PLUGINS = sorted(path for kind in ("modules", "filter") for path in (REPOSITORY / "plugins" / kind).glob("[!_]*.py"))
-# A cluster of one node, which logs what it is asked.
-KUBECTL = """\
-import json, pathlib, sys
-state = pathlib.Path("node.json")
-node = json.loads(state.read_text()) if state.exists() else {"metadata": {}, "spec": {}}
-with open("kubectl.log", "a") as log:
-    print(sys.argv[1], file=log)
-if sys.argv[1] == "patch":
-    state.write_text(sys.argv[-1].partition("=")[2])
-print(json.dumps(node))
-"""
 
 
 def constant(path, name):
@@ -38,23 +25,16 @@ def play(fleet, node, tasks, **defaults):
     (fleet.folder / "play.yml").write_text(text)
 
 
-@pytest.mark.parametrize("path", PLUGINS, ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", [path for path in PLUGINS if path.stem != "kubernetes_node"], ids=lambda path: path.stem
+)
 def test_examples_run(fleet, path):
     node = fleet.add("node", "310p", chips=2, vnpu_layout=[{"split": 2}])
-    kubectl = fleet.folder / "kubectl"
-    kubectl.write_text(KUBECTL)
-    (fleet.folder / "bin").mkdir()
-    (fleet.folder / "bin/kubectl").write_text(f'#!/bin/sh\ncd "{fleet.folder}"\nexec "{sys.executable}" kubectl "$@"\n')
-    (fleet.folder / "bin/kubectl").chmod(0o755)
-    fleet.env["PATH"] = f"{fleet.folder / 'bin'}{os.pathsep}{fleet.env['PATH']}"
     tasks = constant(path, "EXAMPLES")
     play(fleet, node, tasks)
 
     output = fleet.run("play.yml")
     assert int(re.search(r"ok=(\d+)", output)[1]) >= len(tasks) > 0, output
-    if path.stem == "kubernetes_node":
-        assert "drain" in (fleet.folder / "kubectl.log").read_text()
-        assert json.loads((fleet.folder / "node.json").read_text())["spec"] == {"unschedulable": None}
 
 
 def test_every_action_has_its_page():

@@ -1,100 +1,92 @@
-"""The base of actions that work on the controller. They open no connection, and so never escalate."""
+"""The bases of our actions: for a step on the controller, for one host's step, and for the whole fleet's."""
 
 from __future__ import annotations
 
-import os
-import tempfile
-from pathlib import Path
-from typing import Any, ClassVar, Iterator, Mapping
+import difflib
+import gc
+import json
+from typing import Any, Callable, ClassVar, Iterable, Mapping
 
 from ansible import constants
-from ansible.errors import AnsibleError
-from ansible.module_utils.parsing.convert_bool import boolean
+from ansible.errors import AnsibleConnectionFailure
 from ansible.plugins.action import ActionBase
 from ansible.plugins.loader import callback_loader
+from ansible.utils.display import Display
 
-from ...module_utils._errors import AscendError
-from ...module_utils._planning.model import Impact
-from ...module_utils._planning.values import invalid, shown
-from .layouts import INLINE, resolve
+from ...module_utils._errors import AscendError, Reason
+from .intent import Intent, read_intent
+from .outcomes import Summary
+from .python import explain_old_python
+from .records import Record
+from .spelling import check_spelling, role_default
+from .table import as_result
+from .variables import Variables
 
-_FLEET_WIDE = ("ansible_play_hosts_all", "ansible_play_hosts", "ansible_play_batch")
+
+def _plain_result(result: Any) -> dict[str, Any]:
+    """A registered result in built-in types. It holds text from the node, and is never templated."""
+    return dict(json.loads(json.dumps(result or {}, default=str)))
 
 
-class Host:
-    """One host's variables, each templated only when asked for."""
-
-    def __init__(self, name: str, variables: Mapping[str, Any], templar: Any) -> None:
-        self.name, self._variables, self._templar = name, variables, templar
-
-    def registered(self, variable: str) -> Any:
-        """A task's result, untemplated: it is large, and holds text from the node."""
-        return self._variables.get(variable) or {}
-
-    def get(self, variable: str, default: Any = None) -> Any:
-        if self._variables.get(variable) is None:
-            return default
-        self._templar.available_variables = self._variables
-        try:
-            return self._templar.template(self._variables[variable])
-        except AnsibleError as error:
-            raise invalid(f"{variable} cannot be templated: {error}") from None
-
-    def layout(self) -> tuple[str, Any]:
-        """The layout's name and rules, or ("-", None) for a host that is left alone."""
-        layout = self.get("vnpu_layout")
-        if layout is None:
-            return "-", None
-        name, rules = resolve(layout, None if isinstance(layout, list) else self.get("vnpu_layouts"))
-        if rules is None:
-            raise invalid(f"Layout {name} is empty; a layout that changes nothing is `[]`")
-        return name, rules
-
-    def layout_name(self) -> str:
-        try:
-            layout = self.get("vnpu_layout", "-")
-        except AscendError:
-            return "?"
-        return str(layout).strip() if isinstance(layout, (str, int)) and "{" not in str(layout) else INLINE
-
-    def plan_options(self) -> tuple[bool, str]:
-        persist, max_impact = self.get("vnpu_persist", True), self.get("vnpu_max_impact", "disruptive")
-        if max_impact not in list(Impact):
-            raise invalid(f"vnpu_max_impact must be one of {', '.join(Impact)}, not {shown(max_impact)}")
-        try:
-            return boolean(persist), max_impact
-        except TypeError:
-            raise invalid(f"vnpu_persist must be true or false, not {shown(persist)}") from None
+def show_refused_diff(host: str, result: Mapping[str, Any]) -> None:
+    """Ansible shows the diff only of a task that has changed something, and a busy host's is the one to see."""
+    if result.get("failed") and result.get("diff"):
+        before, after = (result["diff"][side].splitlines(keepends=True) for side in ("before", "after"))
+        Display().display("".join(difflib.unified_diff(before, after, f"before: {host}", f"after: {host} (refused)")))
 
 
 class ControllerAction(ActionBase):
+    """Opens no connection, and so never escalates."""
+
     _requires_connection = False
     ARGUMENTS: ClassVar[dict[str, Any]] = {}
 
     def run(self, tmp: Any = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         self.task_vars = task_vars or {}
+        self.variables = Variables(self.task_vars, self._templar.template)
+        self.check_mode = bool(self._task.check_mode)
         arguments = self.validate_argument_spec(self.ARGUMENTS)[1]
         try:
             return {"changed": False, **self.perform(arguments)}
         except AscendError as error:
             return error.as_result()
         except OSError as error:
-            return {"failed": True, "msg": str(error)}
+            return AscendError(Reason.INVALID_FILE, str(error)).as_result()
 
     def perform(self, arguments: dict[str, Any]) -> dict[str, Any]:
         raise NotImplementedError
 
-    def write(self, path: Path, text: str) -> bool:
-        """Replace a file in one step, unless in check mode. Gives whether it differed."""
-        content = text.encode(errors="replace")
-        if path.is_file() and path.read_bytes() == content:
-            return False
-        if not self._task.check_mode:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
-                Path(folder, "draft").write_bytes(content)
-                os.replace(Path(folder, "draft"), path)
-        return True
+    def registered(self, variable: str) -> dict[str, Any]:
+        return _plain_result(self.task_vars.get(variable))
+
+    def _is_set(self, name: str) -> bool:
+        """By the user, and not only among the defaults of our roles."""
+        if name in self.task_vars["hostvars"][self.task_vars["inventory_hostname"]]:
+            return True
+        return name in self.task_vars and self.task_vars[name] != role_default(name)
+
+
+class HostAction(ControllerAction):
+    """One host's step. It sees the variables that Ansible gives the host, and may run modules on it."""
+
+    _requires_connection = True
+
+    @property
+    def host(self) -> str:
+        return str(self.task_vars["inventory_hostname"])
+
+    def intent(self, role: str, unused_too: bool = False) -> Intent:
+        return _spelt_right(read_intent(self.host, self.variables, unused_too), self.task_vars, role, self._is_set)
+
+    def run_module(self, name: str, **arguments: Any) -> dict[str, Any]:
+        gc.freeze()  # this worker is a fork of the controller, whose objects a collection would copy page by page
+        try:
+            result = self._execute_module(module_name=name, module_args=arguments, task_vars=self.task_vars)
+            result = explain_old_python(self, result, self.task_vars)
+        except AnsibleConnectionFailure as error:
+            return {"changed": False, "unreachable": True, "msg": str(error)}
+        result.pop("invocation", None)
+        return result
 
 
 class FleetAction(ControllerAction):
@@ -102,30 +94,61 @@ class FleetAction(ControllerAction):
 
     BYPASS_HOST_LOOP = True
 
-    def run(self, tmp: Any = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
-        result = super().run(tmp, task_vars)
+    def perform(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        result = as_result(self.summarize(arguments))
         # JSON keeps the lines of a list aligned, and YAML those of a text.
-        if "table" in result and _result_format() == "yaml":
-            result["table"] = "\n".join(result["table"])
-        return result
+        return {**result, "table": "\n".join(result["table"])} if _result_format() == "yaml" else result
 
-    def hosts(self, names: list[str] | None = None) -> Iterator[Host]:
-        """Each host with the variables that this task would have there, in Ansible's own order of precedence."""
-        manager, play = self._task.get_variable_manager(), self._task.get_play()
-        shared = {name: self.task_vars[name] for name in _FLEET_WIDE}
-        templar = self._templar.copy_with_new_env()
-        for name in map(str, self.task_vars["ansible_play_hosts_all"] if names is None else names):
-            # Left to itself, Ansible lists the whole play anew for each host, which takes quadratic time.
-            host = manager._inventory.get_host(name)
-            variables = manager.get_vars(play=play, host=host, task=self._task, _hosts=[name], _hosts_all=[name])
-            yield Host(name, {**variables, **shared}, templar)
+    def summarize(self, arguments: dict[str, Any]) -> Summary:
+        raise NotImplementedError
+
+    def check_spelling(self, role: str) -> None:
+        """Before a file is written to a place that a misspelt variable has chosen."""
+        check_spelling(self.task_vars, role, self._is_set)
+
+    @property
+    def hosts(self) -> list[str]:
+        return [str(name) for name in self.task_vars["ansible_play_hosts_all"]]
+
+    def registered_on(self, host: str, variable: str) -> dict[str, Any]:
+        return _plain_result(self.task_vars["hostvars"].raw_get(host).get(variable))
+
+    def records(self, variable: str) -> list[Record]:
+        results = {host: self.registered_on(host, variable) for host in self.hosts}
+        return [
+            Record(Intent.load(host, result["intent"]) if "intent" in result else self._inventory_intent(host), result)
+            for host, result in results.items()
+        ]
+
+    def intents(self, variable: str | None, role: str, unused_too: bool = False) -> list[Intent]:
+        """From each host's step or, without `variable`, from inventory alone, which is ten times quicker."""
+        if variable:
+            return [record.intent for record in self.records(variable)]
+        first = str(self.task_vars["inventory_hostname"])
+        if read_intent(first, self.variables, unused_too).save() != self._inventory_intent(first, unused_too).save():
+            raise AscendError(
+                Reason.INVALID_OPTION,
+                f"The play sets vnpu_ variables, which this task cannot see on other hosts. Use the role {role}",
+            )
+        intents = []
+        for host in self.hosts:
+            values = self.task_vars["hostvars"][host]
+            intent = read_intent(host, Variables(values), unused_too)
+            intents.append(_spelt_right(intent, values, role, values.__contains__))
+        return intents
+
+    def _inventory_intent(self, host: str, unused_too: bool = False) -> Intent:
+        return read_intent(host, Variables(self.task_vars["hostvars"][host]), unused_too)
+
+
+def _spelt_right(intent: Intent, names: Iterable[str], role: str, is_set: Callable[[str], bool]) -> Intent:
+    try:
+        check_spelling(names, role, is_set)
+    except AscendError as error:
+        return Intent(intent.host, intent.layout, problem=error)
+    return intent
 
 
 def _result_format() -> str:
     callback_loader.get("default", class_only=True)  # which declares the setting
     return str(constants.config.get_config_value("result_format", plugin_type="callback", plugin_name="default"))
-
-
-def user_path(path: str) -> Path:
-    """Relative to where the user ran Ansible, not to the collection's playbook."""
-    return Path(path).expanduser().absolute()

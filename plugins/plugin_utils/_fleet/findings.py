@@ -1,48 +1,95 @@
-"""What is wrong with a host, judged from its facts and its layout."""
+"""What is wrong with a host, judged from its facts and what inventory wants of it."""
 
 from __future__ import annotations
 
-from typing import Any, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING, Iterator
 
-from ...module_utils._errors import AscendError
-from .actions import Host
-from .assess import NOTHING_ASSESSED, assess, describe_plan
+from ...module_utils._errors import Reason
+from ...module_utils._planning.absent import absent_chips
+from ...module_utils._planning.model import Impact, Node
+from ...module_utils._planning.review import Review
+from .assess import review_facts
+from .intent import Intent, parsed
+from .outcomes import Outcome
+from .records import changing, describe_change
+from .sickness import sickness
+
+if TYPE_CHECKING:
+    from ...module_utils._planning.shapes import ChipResult, Facts
+
+UNFINISHED = "a rollout began this host and did not finish it. Run rollout again"
+# Refusals that only repeat what a sick host shows.
+_SYMPTOMS = (Reason.CHIP_UNAVAILABLE, Reason.NO_DRIVER, Reason.DRIVER_ERROR)
+# The hardware may be well: it is we who cannot read it.
+_BLINDING = (Reason.PERMISSION, Reason.CFFI_MISSING)
+_DRIFTS_NAMED = 3
+
+Problem = tuple["Outcome | Reason", str]
 
 
-def chip_is_sick(chip: Mapping[str, Any]) -> bool:
-    unanswered = chip["health"] is None and bool(chip["errors"])
-    return chip["partitionable"] is None or unanswered or chip["health"] not in ("ok", None)
+@dataclass(frozen=True)
+class Judgement:
+    problems: list[Problem]
+    plan: list[ChipResult]  # the chips that differ from the layout
+    status: Outcome | Reason
 
 
-def _sickness(facts: Mapping[str, Any]) -> Iterator[str]:
-    if facts["state"] in ("no_driver", "error") or facts["lost_chips"]["count"]:
-        yield "; ".join(facts["errors"])
-    for chip in filter(chip_is_sick, facts["chips"]):
-        codes = [f"{code['code']} {code['text'] or ''}".strip() for code in chip["health_codes"] or ()]
-        health = [] if chip["health"] in ("ok", None) else [f"health {chip['health']}"]
-        yield f"chip {chip['phy_id']}: {', '.join(health + codes + chip['errors'][:1])}"
+def _blindness(facts: Facts) -> list[Problem]:
+    causes = (fault for fault in facts["faults"] if fault["step"] != "mode" and fault["reason"] in _BLINDING)
+    unread = not any(chip["partitionable"] is not None for chip in facts["chips"])
+    return [(Reason(fault["reason"]), fault["text"]) for fault in islice(causes, 1) if unread]
 
 
-def audit(host: Host, facts: Mapping[str, Any]) -> dict[str, Any]:
-    """A host's entry in fleet.json, less its facts and their time."""
-    findings = [{"kind": "sick", "text": text} for text in _sickness(facts)]
-    result = dict(NOTHING_ASSESSED)
-    try:
-        rules = host.layout()[1]
-        if rules is not None:
-            result = assess(facts, rules, host.plan_options()[0])
-    except AscendError as error:
-        result.update(error.as_result())
-    drifted = [chip["phy_id"] for chip in result["chips"] if chip["created"] or chip["destroyed"]]
-    if drifted:
-        findings.append({"kind": "drifted", "text": describe_plan(result)})
-    elif result["boot_drift"]:
-        more = len(result["boot_drift"]) - 3
-        text = ", ".join(result["boot_drift"][:3]) + (f" and {more} more" if more > 0 else "")
-        findings.append({"kind": "drifted", "text": f"boot file: {text}"})
-    if result["failed"] and not (findings and result["reason"] in ("chip_unavailable", "no_driver", "driver_error")):
-        findings.append(
-            {"kind": "drifted" if result["reason"] == "boot_file" else result["reason"], "text": result["msg"]}
-        )
-    status = findings[0]["kind"] if findings else "ok"
-    return {"layout": host.layout_name(), "status": status, "findings": findings, "drifted_chips": drifted}
+def _differences(review: Review, sick: bool) -> Iterator[Problem]:
+    result, refusal = review.as_result(), review.refusal
+    if changing(result):
+        yield Outcome.DRIFTED, describe_change(result)
+    elif review.drift:
+        more = len(review.drift) - _DRIFTS_NAMED
+        yield Outcome.DRIFTED, "; ".join(result["drift"][:_DRIFTS_NAMED]) + (f"; and {more} more" if more > 0 else "")
+    if refusal and not (sick and refusal.reason in _SYMPTOMS):
+        yield Outcome.DRIFTED if refusal.reason is Reason.BOOT_FILE else refusal.reason, str(refusal)
+
+
+def _left_the_bus(facts: Facts) -> bool:
+    """Whether the lost chips are gone altogether, and not on the bus and failing."""
+    lost = facts["lost_chips"]
+    return bool(lost["count"]) and not lost["pci_addresses"] and all(each["step"] != "list" for each in facts["faults"])
+
+
+def _hardware(facts: Facts) -> list[Problem]:
+    if _left_the_bus(facts):  # a layout may ignore those, so the review judges them
+        facts = {**facts, "state": "ready", "lost_chips": {**facts["lost_chips"], "count": 0}}
+    return [(Outcome.SICK, text) for text in sickness(facts)]
+
+
+def _tolerated(review: Review, facts: Facts, intent: Intent) -> Iterator[Problem]:
+    """What does not stop a run, and yet keeps a host from being as it should."""
+    if _left_the_bus(facts) and absent_chips(Node.from_facts(facts), parsed(intent.rules or [])).lost:
+        yield Reason.CHIP_UNAVAILABLE, "; ".join(facts["errors"])
+    if any(each.managed for each in review.plan.chips) and Reason.OTHER_MANAGER not in intent.policy.override:
+        for manager in (each for each in facts["other_managers"] if each.get("dynamic", True)):
+            yield Reason.OTHER_MANAGER, f"{manager['name']} (pid {manager['pid']}) makes vNPUs of its own here"
+
+
+def judge(intent: Intent, facts: Facts) -> Judgement:
+    blind = _blindness(facts)
+    problems = blind or _hardware(facts)
+    sick, plan = bool(problems), []
+    if facts["unfinished_rollout"]:
+        problems.append((Outcome.UNFINISHED, UNFINISHED))
+    if intent.problem:
+        problems.append((intent.problem.reason, str(intent.problem)))
+    elif not blind:
+        # How far a change may go says nothing of whether the host is as it should be.
+        policy = intent.policy._replace(max_impact=Impact.DISRUPTIVE)
+        if intent.rules is None:
+            policy = policy._replace(cdi=None, cdi_library_path=None)
+        review = review_facts(facts, intent.rules or [], policy)
+        problems += _differences(review, sick)
+        problems += () if review.refusal else _tolerated(review, facts, intent)
+        plan = changing(review.as_result())
+    healthy = Outcome.NO_LAYOUT if intent.rules is None else Outcome.OK
+    return Judgement(problems, plan, problems[0][0] if problems else healthy)

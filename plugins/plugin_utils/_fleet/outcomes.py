@@ -26,7 +26,6 @@ class Outcome(Word):
     # Of the playbooks that contact no node.
     PARSED = "parsed"
     NO_FACTS = "no saved facts"
-    NOT_CHECKED = "not checked"
     # Of those that write a file for a host.
     WRITTEN = "written"
     WOULD_WRITE = "would write"
@@ -49,6 +48,14 @@ class Row:
     @classmethod
     def failed(cls, host: str, layout: str, error: AscendError) -> Row:
         return cls(host, layout, Outcome.FAILED, str(error), True, error.reason)
+
+    def save(self) -> list[Any]:
+        return [self.host, self.layout, self.outcome.value, self.detail, self.fails, self.reason and self.reason.value]
+
+    @classmethod
+    def load(cls, saved: list[Any]) -> Row:
+        host, layout, outcome, detail, fails, reason = saved
+        return cls(host, layout, Outcome(outcome), detail, fails, reason and Reason(reason))
 
     @property
     def label(self) -> str:

@@ -37,4 +37,4 @@ def explain_old_python(action: Any, result: dict[str, Any], task_vars: Mapping[s
     else:
         return result
     message = f"{python} on this node is {found[0]}, and {advice} on the node and set ansible_python_interpreter"
-    return {"failed": True, "changed": False, "reason": "unsupported", "msg": message}
+    return {"failed": True, "changed": False, "reason": "unsupported", "msg": message, "python_too_old": True}

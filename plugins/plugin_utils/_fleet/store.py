@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Mapping, cast
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from ...module_utils._planning.shapes import Facts
 
 SCHEMA_VERSION = 1
+READ_TIME = "%Y-%m-%dT%H:%M:%S%z"
 _FIRST_KEYS = {"gathered_at", "layout", "status", "findings", "drifted_chips", "facts"}
 _NUMBERS = {"count", "phy_id", "id", "vgroup", "ai_cores", "free_ai_cores", "board_id", "memory_mb"}
 _NEVER_NULL = {"count", "phy_id", "id"}
@@ -64,6 +66,8 @@ def _entry(saved: dict[str, Any]) -> Entry:
     if _FIRST_KEYS - saved.keys():
         raise KeyError(*sorted(_FIRST_KEYS - saved.keys()))
     facts = None if saved["facts"] is None else complete(saved["facts"])
+    if saved["gathered_at"] is not None:
+        datetime.strptime(saved["gathered_at"], READ_TIME)
     if facts:
         _check(facts)
     return cast(Entry, {"last_findings": [], "plan": [], "in_inventory": True, **saved, "facts": facts})

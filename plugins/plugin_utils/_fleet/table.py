@@ -5,43 +5,12 @@ from __future__ import annotations
 import re
 import textwrap
 from collections import Counter
-from typing import Any, Iterable, Mapping, NamedTuple
+from typing import Any, Iterable, Sequence
 
-from .assess import describe_plan
+from .outcomes import Row, Summary
 
 _DETAIL_WIDTH = 70
 _HOSTS_WIDTH = 36
-
-
-class Row(NamedTuple):
-    host: str
-    layout: str
-    outcome: str
-    detail: str = ""
-    fails: bool = False  # whether the run is to fail for this host
-
-
-def failure(host: str, layout: str, result: Mapping[str, Any], expected: str) -> Row | None:
-    """The row for a task's registered result, if that is a failure. Every success has the key `expected`."""
-    if not result:
-        return Row(host, layout, "not run", "the host had left the play", True)
-    if result.get("unreachable"):
-        return Row(host, layout, "unreachable", "", True)
-    if result.get("reason") or result.get("failed") or not (expected in result or result.get("skipped")):
-        return Row(host, layout, f"failed: {result.get('reason') or 'error'}", str(result.get("msg", "")), True)
-    return None
-
-
-def layout_row(host: str, layout: str, result: Mapping[str, Any], changed: str) -> Row:
-    """The row for a result of vnpu_layout. `changed` is the word for a host that changes."""
-    failed = failure(host, layout, result, "impact")
-    if failed:
-        return failed
-    if result.get("skipped"):
-        return Row(host, layout, "left alone")
-    if result["changed"]:
-        return Row(host, layout, changed, describe_plan(result))
-    return Row(host, layout, "ok", "" if result["chips"] else "no Ascend hardware")
 
 
 def fold(hosts: Iterable[str]) -> str:
@@ -72,15 +41,18 @@ def fold(hosts: Iterable[str]) -> str:
     return ", ".join(names)
 
 
+def printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
 def wrap(text: str, width: int) -> list[str]:
-    printable = "".join(character if character.isprintable() else " " for character in text)
-    return textwrap.wrap(printable, width, break_long_words=False, break_on_hyphens=False) or [""]
+    return textwrap.wrap(printable(text), width, break_long_words=False, break_on_hyphens=False) or [""]
 
 
-def render(rows: list[Row]) -> list[str]:
+def render(rows: Sequence[Row]) -> list[str]:
     groups: dict[tuple[bool, str, str, str], list[str]] = {}
     for row in rows:
-        groups.setdefault((row.fails, row.outcome, row.layout, row.detail), []).append(row.host)
+        groups.setdefault((row.fails, row.label, row.layout, row.detail), []).append(row.host)
     lines = [("N", "HOSTS", "LAYOUT", "OUTCOME", "DETAIL")]
     for (_fails, outcome, layout, detail), hosts in sorted(groups.items()):
         cells = [
@@ -93,12 +65,18 @@ def render(rows: list[Row]) -> list[str]:
         for index in range(max(map(len, cells))):
             lines.append(tuple("".join(cell[index : index + 1]) for cell in cells))  # type: ignore[arg-type]
     widths = [max(map(len, column)) for column in zip(*lines)]
-    totals = Counter(row.outcome.partition(":")[0] for row in rows)
+    totals = Counter(str(row.outcome) for row in rows)
     summary = ", ".join(f"{count} {outcome}" for outcome, count in sorted(totals.items()))
     table = ["  ".join(cell.ljust(width) for cell, width in zip(line, widths)).rstrip() for line in lines]
     return [*table, f"{len(rows)} host{'' if len(rows) == 1 else 's'}: {summary}"]
 
 
-def as_result(rows: list[Row], notes: Iterable[str] = ()) -> dict[str, Any]:
-    problems = {row.host: f"{row.outcome}: {row.detail}".rstrip(": ") for row in rows if row.fails}
-    return {"table": [*render(rows), *notes], "problems": problems}
+def as_result(summary: Summary) -> dict[str, Any]:
+    """`error` is why the run fails besides its hosts' `problems`."""
+    return {
+        "changed": summary.changed,
+        "table": [*(render(summary.rows) if summary.rows else ()), *map(printable, summary.notes)],
+        "problems": {row.host: f"{row.label}: {row.detail}".rstrip(": ") for row in summary.rows if row.fails},
+        "error": summary.error and f"{summary.error.reason}: {summary.error}",
+        **summary.returned,
+    }

@@ -1,20 +1,109 @@
-"""How far a rollout has come, from what the role has registered. Results of an earlier run in the play do not count."""
+"""How far a rollout has come: whether the next batch may start, and what became of each host."""
 
 from __future__ import annotations
 
-from typing import Any, Mapping
+from dataclasses import replace
+from typing import Any, Callable, Mapping, Sequence
 
-from .._fleet.actions import Host
+from ...module_utils._errors import AscendError, Reason
+from .._fleet.closing import inventory_notes, untouched_rows
+from .._fleet.intent import Intent
+from .._fleet.outcomes import Outcome, Row, Summary
+from .._fleet.records import Record
+from .._fleet.table import fold, wrap
+from .._kubernetes.clusters import Clusters
+from .schedule import RESUMING, Schedule
+from .setup import Setup
+
+Registered = Callable[[str, str], Mapping[str, Any]]  # a host's result in a variable
 
 
-def last_gate(variables: Mapping[str, Any]) -> dict[str, Any]:
-    gate = variables.get("__rollout_gate") or {}
-    return gate if gate.get("run") == variables["__rollout_schedule"]["run"] else {"last_started": 0, "failures": 0}
+class Progress:
+    """Variables outlive a run, so only those that carry this run's id count."""
+
+    def __init__(self, schedule: Schedule, gate: Mapping[str, Any], registered: Registered) -> None:
+        self._schedule, self._registered = schedule, registered
+        ours = gate.get("run") == schedule["run"]
+        self._started: int = gate["started"] if ours else 0
+        self._failures: int = gate["failures"] if ours else 0
+
+    def _of_this_run(self, host: str, variable: str) -> Mapping[str, Any]:
+        found = self._registered(host, variable)
+        return found if found.get("run") == self._schedule["run"] else {}
+
+    def _row(self, host: str, layout: str) -> Row:
+        """Of a host whose batch has started."""
+        intent, result = Intent(host, layout), self._of_this_run(host, "vnpu_result")
+        end = self._of_this_run(host, "__rollout_end")
+        failure = Record(intent, end).failure() if end else None
+        if failure or (result and (end or not result["begun"])):
+            row = failure or Record(intent, result).layout_row(Outcome.CHANGED)
+            if row.outcome is Outcome.OK and result.get("resumed"):
+                return replace(row, outcome=Outcome.CHANGED, detail=RESUMING)
+            return row if row.fails else replace(row, detail="; ".join(filter(None, [row.detail, *result["notes"]])))
+        # A task that runs once leaves its result with every host that Ansible can still reach.
+        if self._of_this_run(host, "__rollout_roll_call"):
+            return Row(host, layout, Outcome.UNFINISHED, "one of your tasks ended its play", True)
+        return Row(host, layout, Outcome.UNREACHABLE, fails=True)
+
+    def gate(self, batch: int) -> Summary:
+        batches, failures, its_turn = self._schedule["batches"], self._failures, batch == self._started + 1
+        if its_turn and batch > 1:
+            failures += sum(self._row(host, "").fails for host in batches[batch - 2])
+        proceed = its_turn and failures <= (0 if batch == 2 else self._schedule["max_failures"])
+        state = {"run": self._schedule["run"], "proceed": proceed}
+        state.update(started=batch if proceed else self._started, failures=failures)
+        title = f"Batch {batch} of {len(batches)}, {failures} failed so far"
+        return Summary(
+            (), returned={**state, "progress": f"{title}: {fold(batches[batch - 1]) if proceed else 'not started'}"}
+        )
+
+    def close(self, records: Sequence[Record], present: Sequence[str], targeted: Sequence[str]) -> Summary:
+        """`present` are the hosts that are still in the play, and so can be failed."""
+        rows = []
+        for row in map(Row.load, self._schedule["rows"]):
+            place = self._schedule["hosts"].get(row.host)
+            if place and place["batch"] > self._started:
+                row = replace(row, outcome=Outcome.NOT_STARTED, fails=True)
+            elif place:
+                row = self._row(row.host, row.layout)
+            rows.append(row)
+        failed = {row.host for row in rows if row.fails}
+        begun = {row.host for row in rows if row.fails and row.outcome is not Outcome.NOT_STARTED}
+        notes = _cordoned([record for record in records if record.host in begun])
+        notes += inventory_notes([record for record in records if record.host not in failed])
+        if self._started < len(self._schedule["batches"]):
+            cause = "Stopped, since the canary failed" if self._started == 1 else "Stopped past rollout_max_failures"
+            notes.append(f"{cause}. A rerun goes back to unfinished hosts first, then continues with the rest.")
+        failures = {
+            row.host: {
+                "failed": True,
+                "reason": (row.reason or Reason.UNFINISHED).value,
+                "msg": row.detail or row.label,
+            }
+            for row in rows
+            if row.fails
+        }
+        error = None
+        if failed and failed.isdisjoint(present):
+            error = AscendError(Reason.UNFINISHED, f"The rollout is not finished on {fold(failed)}")
+        return Summary(
+            rows + untouched_rows(targeted, rows),
+            notes,
+            error=error,
+            returned={"run": self._schedule["run"], "failures": failures},
+        )
 
 
-def host_error(host: Host, schedule: Mapping[str, Any]) -> dict[str, Any] | None:
-    """How a host of a started batch failed. One that left no outcome was lost on the way."""
-    outcome = host.registered("__rollout_outcome")
-    if outcome.get("run") != schedule["run"]:
-        return {"unreachable": True}
-    return {**outcome["error"], "failed": True} if outcome["error"] else None
+def _cordoned(failed: Sequence[Record]) -> list[str]:
+    clusters, names = Clusters(), []
+    for record in failed:
+        try:
+            cluster = Setup.of(record).cluster
+        except AscendError:
+            continue  # it cannot have been cordoned
+        try:
+            names += [record.host] if cluster and clusters.is_cordoned(cluster) else []
+        except AscendError as error:
+            return wrap(f"Failed hosts may still be cordoned: {error}", 120)
+    return wrap(f"Still cordoned: {fold(names)}", 120) if names else []

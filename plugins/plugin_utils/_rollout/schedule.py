@@ -1,23 +1,161 @@
-"""Cutting the hosts that differ into a canary and batches."""
+"""From every host's plan to the batches of a rollout."""
 
 from __future__ import annotations
 
-import re
-from typing import Any
+import uuid
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any, Hashable, Sequence, TypedDict
 
-from ...module_utils._planning.values import invalid, shown
+from ...module_utils._errors import AscendError, Reason
+from ...module_utils._planning.model import Impact
+from .._fleet.outcomes import Outcome, Row, Summary
+from .._fleet.records import Record, describe_change
+from .._fleet.table import fold, wrap
+from .._kubernetes.clusters import Clusters
+from .._kubernetes.resources import vanishing_resources
+from .batches import Due, amount, cut, queue
+from .hooks import Hook, Load, read_hook, require_reportable
+from .setup import Setup
+
+RESUMING = "finishing an earlier rollout"
+# An inventory that is wrong for one host may be wrong for all, unlike a node that is sick, busy or stale.
+_STOPS_ALL = (
+    Reason.INVALID_LAYOUT,
+    Reason.INVALID_OPTION,
+    Reason.INVALID_FILE,
+    Reason.DOES_NOT_FIT,
+    Reason.UNSUPPORTED,
+)
 
 
-def amount(value: Any, total: int, variable: str) -> int:
-    """A number of hosts, or a percentage of `total`, rounded down."""
-    found = re.fullmatch(r"([0-9]{1,9})\s*(%?)", str(value).strip())
-    if not found or (found[2] and int(found[1]) > 100):
-        raise invalid(f"{variable} must be a number of hosts or a percentage such as 10%, not {shown(value)}")
-    return int(found[1]) * total // 100 if found[2] else int(found[1])
+class Place(TypedDict):
+    batch: int
+    waves: list[int]
+    batches: list[int]
+    has_steps: bool
 
 
-def batches(hosts: list[str], batch: Any) -> list[list[str]]:
-    if not amount(batch, 100, "rollout_batch"):
-        raise invalid("rollout_batch must be more than 0")
-    size = max(1, amount(batch, len(hosts), "rollout_batch"))
-    return [hosts[:1], *(hosts[start : start + size] for start in range(1, len(hosts), size))] if hosts else []
+class Schedule(TypedDict):
+    run: str
+    rows: list[list[Any]]  # as planned
+    batches: list[list[str]]
+    hosts: dict[str, Place]
+    max_failures: int
+    hook_files: list[str]
+    catch_loss: bool
+
+
+def _with(row: Row, *details: Any) -> Row:
+    return replace(row, detail="; ".join(str(detail) for detail in (row.detail, *details) if detail))
+
+
+def _weigh(record: Record, setup: Setup, clusters: Clusters) -> tuple[Row, Due | None]:
+    """The host's row before any change, and what counts for its place if it is due."""
+    plan, differs = record.result, setup.wants_change(record)
+    if not differs and (record.failure() or record.registered.get("skipped")):
+        return record.layout_row(Outcome.WOULD_CHANGE), None
+    cluster = setup.cluster
+    unfinished = bool(plan.get("unfinished_rollout") or (cluster and clusters.is_unfinished(cluster)))
+    if not differs and not unfinished:
+        return record.layout_row(Outcome.WOULD_CHANGE), None
+    row = record.row(Outcome.WOULD_CHANGE, describe_change(plan) if differs else "")
+    row = _with(row, unfinished and RESUMING, plan["deferred"] and "its busy chips are deferred")
+    changes_vnpus, pods = plan["impact"] != Impact.NONE, []
+    if cluster and (changes_vnpus or unfinished):
+        obstacle = clusters.obstacle(cluster)
+        if obstacle:
+            raise AscendError(Reason.KUBERNETES, obstacle)
+        gone = vanishing_resources(plan, cluster.whole_resource)
+        row = _with(row, gone and f"no longer offers {', '.join(gone)}")
+    if cluster and plan["impact"] == Impact.DISRUPTIVE:
+        refusal, pods = clusters.refusal(cluster, plan), clusters.pods_in_the_way(cluster, plan)
+        if refusal and not (refusal.reason is Reason.IN_USE and "before" in setup.hooks):
+            raise refusal
+        if pods and setup.defers and not unfinished:
+            return record.row(Outcome.DEFERRED, f"{', '.join(pods)} may own a device that would go"), None
+    row = _with(
+        row, f"evicts {', '.join(pods)}" if pods and not setup.defers else record.reason and "in use when planned"
+    )
+    in_the_way = len(pods) or len(plan.get("holders", ()))
+    return row, Due(record.host, unfinished, changes_vnpus, in_the_way, len(plan["workloads"]))
+
+
+def _sharing_a_node(setups: dict[str, Setup], clusters: Clusters) -> dict[str, list[str]]:
+    """Each host whose name in Kubernetes others have too, with all of them."""
+    nodes: dict[Hashable, list[str]] = defaultdict(list)
+    for host, setup in setups.items():
+        try:
+            cluster = setup.cluster
+            nodes[clusters.identity(cluster) if cluster else host].append(host)
+        except AscendError:
+            continue  # the host's own row will say so
+    return {host: hosts for hosts in nodes.values() if len(hosts) > 1 for host in hosts}
+
+
+def _weigh_all(records: Sequence[Record], setups: dict[str, Setup]) -> tuple[list[Row], list[Due]]:
+    clusters, rows, due = Clusters(), [], []
+    sharing = _sharing_a_node(setups, clusters)
+    for record in records:
+        try:
+            if record.host in sharing:
+                problem = f"{fold(sharing[record.host])} have the same rollout_node_name; give each host its own"
+                raise AscendError(Reason.KUBERNETES, problem)
+            row, work = _weigh(record, setups[record.host], clusters)
+        except AscendError as error:
+            row, work = record.failed(error), None
+        rows.append(row)
+        due += [work] if work else []
+    return rows, due
+
+
+def _read_hooks(setups: Sequence[Setup], load: Load, alone: bool, closed_later: bool) -> list[Hook]:
+    hooks = []
+    for name, path in sorted({each for setup in setups for each in setup.hooks.items()}):
+        hooks.append(read_hook(f"rollout_{name}_tasks", path, load))
+        if not closed_later:
+            require_reportable(f"rollout_{name}_tasks", hooks[-1], alone)
+    return hooks
+
+
+def make_schedule(
+    records: Sequence[Record], batch: Any, max_failures: Any, load: Load, closed_later: bool, check_mode: bool
+) -> Summary:
+    setups = {record.host: Setup.of(record) for record in records}
+    rows, due = _weigh_all(records, setups)
+    allowed, batches = amount(max_failures, len(due), "rollout_max_failures"), cut(due, batch)
+    alone = sum(bool(record.registered) for record in records) == 1
+    hooks = _read_hooks([setups[each.host] for each in due], load, alone, closed_later)
+    notes = [f"Batch {number}{' (canary)' * (number == 1)}: {fold(hosts)}" for number, hosts in enumerate(batches, 1)]
+    old_pythons = {record.host for record in records if record.registered.get("python_too_old")}
+    refused = [row.host for row in rows if row.reason in _STOPS_ALL and row.host not in old_pythons]
+    if refused:
+        rows = [
+            replace(row, outcome=Outcome.NOT_STARTED, fails=True) if row.outcome is Outcome.WOULD_CHANGE else row
+            for row in rows
+        ]
+        batches, notes = (
+            [],
+            wrap(f"No host is changed, since the layout or a variable is not valid for {fold(refused)}", 120),
+        )
+    started = [] if check_mode else batches
+    unfinished = {each.host for each in due if each.unfinished}
+    schedule: Schedule = {
+        "run": uuid.uuid4().hex,
+        "rows": [row.save() for row in rows],
+        "batches": started,
+        "hosts": {
+            host: {
+                "batch": number,
+                "waves": queue(number, len(started)).waves,
+                "batches": queue(number, len(started)).batches,
+                "has_steps": setups[host].has_steps or host in unfinished,
+            }
+            for number, hosts in enumerate(started, 1)
+            for host in hosts
+        },
+        "max_failures": allowed,
+        "hook_files": sorted({file for hook in hooks for file in hook.files}),
+        "catch_loss": alone and not any(hook.expects_loss for hook in hooks),
+    }
+    return Summary(rows if due else (), notes or ["No host is due for a change"], returned=dict(schedule))

@@ -4,23 +4,17 @@
     root: "{{ export_root }}"
     timeout: "{{ export_timeout }}"
     gather_subset: [min]
-  register: __export_facts
+  register: __export_record
   ignore_errors: true
   ignore_unreachable: true
 
-- name: Write the host variables  # noqa: run-once[task]
+- name: Write the host variables  # noqa: run-once[task] var-naming[no-role-prefix]
   npufleet.ascend.fleet_export:
-    results: __export_facts
+    results: __export_record
     dest: "{{ export_dir }}"
-  register: __export_summary
+  register: __closing_summary
   run_once: true
 
-- name: Show the fleet  # noqa: run-once[task]
-  ansible.builtin.debug:
-    msg: "{{ __export_summary.table }}"
-  run_once: true
-
-- name: Fail the hosts that have a problem
-  ansible.builtin.fail:
-    msg: "{{ __export_summary.problems[inventory_hostname] }}"
-  when: inventory_hostname in __export_summary.problems
+- name: Close the run
+  ansible.builtin.import_role:
+    name: npufleet.ascend.closing

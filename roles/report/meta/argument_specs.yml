@@ -1,7 +1,7 @@
 ---
 argument_specs:
   main:
-    short_description: Write fleet.html, fleet.json and vnpus.csv
+    short_description: Write the fleet's page, sheets, metrics and saved facts
     description:
       - Reads every node and changes none. Judges drift by the C(vnpu_*) variables.
     options:
@@ -9,6 +9,10 @@ argument_specs:
         description: The folder on the controller to write to.
         type: str
         default: report
+      report_prune:
+        description: Drop the hosts that inventory no longer has from C(fleet.json).
+        type: bool
+        default: false
       report_root:
         description: Where the node's files are found. Defaults to C(ascend_root), else C(/).
         type: str

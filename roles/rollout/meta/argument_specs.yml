@@ -26,10 +26,19 @@ argument_specs:
         type: str
         default: ""
       rollout_drain:
-        description: With V(kubernetes), drain before a disruptive change and restart the device plugin after any.
+        description: With V(kubernetes), evict pods before a disruptive change, and restart the device plugin after any.
         type: str
         default: none
         choices: [none, kubernetes]
+      rollout_evict:
+        description: Evict only the pods that a change puts at risk, or with V(node) all of the node's.
+        type: str
+        default: affected
+        choices: [affected, node]
+      rollout_whole_resource:
+        description: The Kubernetes resource names of a whole chip, where they are not the vendor's.
+        type: raw
+        default: []
       rollout_node_name:
         description: The host's name in Kubernetes. Defaults to its name in inventory.
         type: str

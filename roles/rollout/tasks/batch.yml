@@ -1,7 +1,7 @@
 ---
 - name: Count the failures so far  # noqa: run-once[task]
-  npufleet.ascend.rollout_gate:
-    batch: "{{ __rollout_number }}"
+  npufleet.ascend.fleet_step:
+    step: gate
   register: __rollout_gate
   run_once: true
 
@@ -10,6 +10,6 @@
     msg: "{{ __rollout_gate.progress }}"
   run_once: true
 
-- name: Change the batch
-  ansible.builtin.include_tasks: host.yml
-  when: __rollout_gate.proceed
+- name: Start the batch
+  ansible.builtin.include_tasks: "{{ 'host.yml' if __rollout_place.has_steps else 'change.yml' }}"
+  when: __rollout_gate.proceed and __rollout_batch == __rollout_place.batch

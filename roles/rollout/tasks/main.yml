@@ -1,25 +1,27 @@
 ---
-- name: Plan on every host
-  npufleet.ascend.vnpu_layout:
-    layout: "{{ vnpu_layout }}"
-    layouts: "{{ vnpu_layouts | default({}) }}"
-    persist: "{{ vnpu_persist | default(true) }}"
-    override: "{{ vnpu_override | default([]) }}"
-    root: "{{ rollout_root }}"
-    timeout: "{{ rollout_timeout }}"
-    max_impact: "{{ vnpu_max_impact | default('disruptive') }}"
+- name: Plan on every host  # noqa: var-naming[no-role-prefix]
+  npufleet.ascend.host_step:
+    step: rollout_plan
   check_mode: true
-  register: __rollout_plan
-  when: vnpu_layout | default(none) != none
-  failed_when: __rollout_plan is failed and __rollout_plan.reason | default('') != 'in_use'
-  ignore_errors: true
+  register: vnpu_result
   ignore_unreachable: true
 
 - name: Make the schedule  # noqa: run-once[task]
-  npufleet.ascend.rollout_schedule:
-    batch: "{{ rollout_batch }}"
-    max_failures: "{{ rollout_max_failures }}"
+  npufleet.ascend.fleet_step:
+    step: schedule
+    results: vnpu_result
   register: __rollout_schedule
+  run_once: true
+
+- name: Have Ansible load your task files, and run none of their tasks  # noqa: run-once[task]
+  ansible.builtin.include_tasks:
+    file: "{{ __rollout_file }}"
+    apply:
+      when: false
+      tags: [never]
+  loop: "{{ __rollout_schedule.hook_files }}"
+  loop_control:
+    loop_var: __rollout_file
   run_once: true
 
 - name: Show the schedule  # noqa: run-once[task]
@@ -27,21 +29,12 @@
     msg: "{{ __rollout_schedule.table }}"
   run_once: true
 
-- name: Change the hosts that differ
-  ansible.builtin.include_tasks: batches.yml
-  when: inventory_hostname in __rollout_schedule.hosts
+# plugins/plugin_utils/_rollout/batches.py says how these loops bring each host to its batch.
+- name: Queue the hosts that differ
+  ansible.builtin.include_tasks: wave.yml
+  loop: "{{ __rollout_place.waves if inventory_hostname in __rollout_schedule.hosts else [] }}"
+  loop_control:
+    loop_var: __rollout_wave
 
-- name: Sum the fleet up  # noqa: run-once[task]
-  npufleet.ascend.rollout_summary:
-  register: __rollout_summary
-  run_once: true
-
-- name: Show the fleet  # noqa: run-once[task]
-  ansible.builtin.debug:
-    msg: "{{ __rollout_summary.table }}"
-  run_once: true
-
-- name: Fail the hosts that have a problem
-  ansible.builtin.fail:
-    msg: "{{ __rollout_summary.problems[inventory_hostname] }}"
-  when: inventory_hostname in __rollout_summary.problems
+- name: Close the rollout
+  ansible.builtin.import_tasks: close.yml

@@ -1,7 +1,9 @@
 ---
-- name: Note the failure
+- name: Note the host's first failure
   ansible.builtin.set_fact:
-    __rollout_error:
+    __rollout_end:
+      run: "{{ __rollout_schedule.run }}"
+      lost: "{{ ansible_failed_result.lost | default(ansible_failed_result is undefined) }}"
       reason: "{{ ansible_failed_result.reason | default('task') }}"
-      unreachable: "{{ ansible_failed_result.msg | default('') | string is match('unreachable: ') }}"
       msg: "{{ ansible_failed_task.name | default('') }}: {{ ansible_failed_result.msg | default('failed') }}"
+  when: __rollout_end.run | default('') != __rollout_schedule.run

@@ -1,17 +1,10 @@
 ---
-- name: Check the layouts  # noqa: run-once[task]
-  npufleet.ascend.fleet_validate:
-    facts: "{{ validate_facts }}"
-  register: __validate_summary
-  run_once: true
+- name: Read the host's variables
+  npufleet.ascend.host_step:
+    step: validate
+  register: __validate_record
 
-- name: Show the fleet  # noqa: run-once[task]
-  ansible.builtin.debug:
-    msg: "{{ __validate_summary.table }}"
-  run_once: true
-
-- name: Fail unless the inventory is valid  # noqa: run-once[task]
-  ansible.builtin.fail:
-    msg: "{{ __validate_summary.error }}"
-  when: __validate_summary.error is not none
-  run_once: true
+- name: Check the fleet
+  ansible.builtin.import_tasks: fleet.yml
+  vars:
+    __validate_results: __validate_record

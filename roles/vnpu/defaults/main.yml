@@ -1,8 +1,4 @@
 ---
+# The other variables have their defaults in the module vnpu_layout, so that every role agrees with it.
 vnpu_root: "{{ ascend_root | default('/') }}"
 vnpu_timeout: "{{ ascend_timeout | default(180) }}"
-vnpu_layout: null
-vnpu_layouts: {}
-vnpu_persist: true
-vnpu_max_impact: disruptive
-vnpu_override: []

@@ -12,7 +12,7 @@ argument_specs:
         description: Layouts by name.
         type: raw
       vnpu_persist:
-        description: Whether the vNPUs come back after a reboot.
+        description: Keep the boot file in step with the vNPUs. With V(false) it is not mended, but the driver may still save to it.
         type: bool
         default: true
       vnpu_max_impact:
@@ -25,6 +25,26 @@ argument_specs:
         type: list
         default: []
         elements: str
+      vnpu_on_busy:
+        description: With V(defer), chips that a workload holds are left for a later run, and the others change.
+        type: str
+        default: fail
+        choices: [fail, defer]
+      vnpu_cdi:
+        description: V(true) keeps a CDI spec for containers and V(false) removes it. Unset, one that exists is kept current.
+        type: bool
+      vnpu_cdi_library_path:
+        description: Whether the CDI spec sets C(LD_LIBRARY_PATH). Unset, the spec keeps what it has.
+        type: bool
+      vnpu_plan:
+        description: The path of a C(plan.json) on the controller, to carry out instead of the layouts.
+        type: str
+      vnpu_undo:
+        description: The path of a C(plan.json) on the controller, to take back.
+        type: str
+      ascend_expect_chips:
+        description: How many chips the node should have. A node with fewer is refused.
+        type: int
       vnpu_root:
         description: Where the node's files are found. Defaults to C(ascend_root), else C(/).
         type: str

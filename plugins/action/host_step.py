@@ -1,0 +1,52 @@
+# Copyright the npufleet.ascend contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from ..module_utils._errors import AscendError, Reason
+from ..module_utils._planning.policy import OnBusy
+from ..plugin_utils._fleet.actions import HostAction
+from ..plugin_utils._fleet.applying import Applier, apply_host, planned_only
+from ..plugin_utils._rollout.host import HostRollout
+
+_ROLLOUT_STEPS = {
+    "rollout_plan": HostRollout.plan,
+    "replan": HostRollout.replan,
+    "begin": HostRollout.begin,
+    "cordon": HostRollout.cordon,
+    "reread": HostRollout.reread,
+    "change": HostRollout.change,
+    "evict_and_change": HostRollout.evict_and_change,
+    "finish": HostRollout.finish,
+}
+_OFFLINE_ROLES = ("validate", "saved_plan", "capacity")
+
+
+class ActionModule(HostAction):
+    ARGUMENTS: ClassVar[dict[str, Any]] = {
+        "step": {"type": "str", "required": True, "choices": ["apply", "plan", *_OFFLINE_ROLES, *_ROLLOUT_STEPS]}
+    }
+
+    def perform(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        step, brief = arguments["step"], "__ascend_playbook" in self.task_vars
+        if step == "apply":
+            return apply_host(self, brief)
+        if step == "plan":
+            applier = Applier(self, "plan", follows_plans=False)
+            return applier.recorded(planned_only(applier.run(on_busy=OnBusy.FAIL.value)))
+        if step in _OFFLINE_ROLES:
+            return {"intent": self.intent(step.rpartition("_")[2], unused_too=step == "validate").save()}
+        self._require_lockstep()
+        return _ROLLOUT_STEPS[step](HostRollout(self, brief))
+
+    def _require_lockstep(self) -> None:
+        play = self._task.get_play()
+        if play.serial:
+            problem = "plans on every host and makes its own batches; take `serial` off the play"
+        elif str(play.strategy).endswith(("free", "host_pinned")):
+            problem = f"needs its hosts to keep step; give the play `strategy: linear`, not {play.strategy}"
+        else:
+            return
+        raise AscendError(Reason.INVALID_OPTION, f"The rollout role {problem}")

@@ -1,0 +1,71 @@
+"""One host's run of vnpu_layout, as the roles make it: to its layout, or along a saved plan."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from ...module_utils._apply.converge import NOTHING_PLANNED
+from ...module_utils._errors import AscendError, Reason
+from ...module_utils._planning.policy import Policy
+from .._plans.plan_file import chosen_plan
+from .actions import HostAction, show_refused_diff
+from .findings import UNFINISHED
+from .intent import Intent, read_policy
+
+_TELLS_OF_FAILURE = ("failed", "changed", "reason", "msg", "rolled_back", "lost", "warnings", "module_stderr")
+
+
+class Applier:
+    def __init__(self, action: HostAction, role: str, follows_plans: bool = True) -> None:
+        self._action, self._role = action, role
+        self.intent = action.intent(role)
+        self._goal: dict[str, Any] | None = None if self.intent.rules is None else {"layout": self.intent.rules}
+        try:
+            if follows_plans:
+                self._follow_plan()
+        except AscendError as error:
+            self.intent = replace(self.intent, problem=error)
+
+    def _follow_plan(self) -> None:
+        """A plan replaces the host's layout, which is then only compared with the outcome."""
+        plan, problem = chosen_plan(self._action.variables), self.intent.problem
+        if plan is None or (problem and problem.reason is not Reason.INVALID_LAYOUT):
+            return
+        chips = plan.chips(self._action.host)
+        self._goal = {**(self._goal or {}), "plan": chips} if chips else None
+        options = read_policy(self._action.variables)
+        self.intent = Intent(self.intent.host, plan.name, None, Policy.from_options(options), options=options)
+
+    def run(self, **options: Any) -> dict[str, Any]:
+        """The module's result. `options` replace those of the host's variables."""
+        if self.intent.problem:
+            return {**NOTHING_PLANNED, "changed": False, **self.intent.problem.as_result()}
+        if self._goal is None:
+            return {"changed": False, "skipped": True, "skip_reason": "the host has no layout, or is not in the plan"}
+        arguments = {**self._goal, **self.intent.options, **self.node_options(), **options}
+        return self._action.run_module("npufleet.ascend.vnpu_layout", **arguments)
+
+    def node_options(self) -> dict[str, Any]:
+        return {name: self._action.variables.get(f"{self._role}_{name}") for name in ("root", "timeout")}
+
+    def recorded(self, result: dict[str, Any], brief: bool = False) -> dict[str, Any]:
+        """With `brief`, a failure leaves out the plan and the vNPUs, since Ansible prints all of it."""
+        if result.get("failed"):
+            show_refused_diff(self.intent.host, result)
+            result = {key: result[key] for key in _TELLS_OF_FAILURE if key in result} if brief else result
+        return {**result, "intent": Intent(self.intent.host, self.intent.layout).save()}
+
+
+def apply_host(action: HostAction, brief: bool) -> dict[str, Any]:
+    applier = Applier(action, "vnpu")
+    result = applier.run()
+    if result.get("unfinished_rollout") and not result.get("failed"):
+        result.update(AscendError(Reason.UNFINISHED, f"The vNPUs are as wanted, but {UNFINISHED}").as_result())
+    return applier.recorded(result, brief)
+
+
+def planned_only(result: dict[str, Any]) -> dict[str, Any]:
+    """A check run's result for a task that neither fails nor changes. Its `reason` stays, for the fleet's step."""
+    reason = {"reason": result.get("reason", Reason.ERROR.value)} if result.get("failed") else {}
+    return {**result, **reason, "failed": False, "changed": False, "differs": bool(result.get("changed"))}

@@ -1,0 +1,109 @@
+"""From the records of a survey to the verdict of audit, and to the files of report."""
+
+from __future__ import annotations
+
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Collection, Sequence
+
+from ...module_utils._errors import AscendError, Reason
+from .._report.files import render_files
+from . import store
+from .entries import Entry, Finding
+from .files import locked_folder, write_files
+from .findings import judge
+from .outcomes import Outcome, Row, Summary
+from .records import Record
+from .table import fold, wrap
+
+_UNREAD = (Outcome.UNREACHABLE.value, Outcome.FAILED.value)
+_NEVER_READ: Entry = {
+    "gathered_at": None,
+    "layout": "-",
+    "status": "",
+    "findings": [],
+    "last_findings": [],
+    "drifted_chips": [],
+    "plan": [],
+    "in_inventory": True,
+    "facts": None,
+}
+
+
+def unread_row(record: Record) -> Row | None:
+    """The row of a host that gave no facts."""
+    if record.failure() or record.facts:
+        return record.failure()
+    if record.registered.get("skipped"):
+        return record.row(Outcome.LEFT_OUT, "its facts were not gathered")
+    raise AscendError(Reason.INVALID_OPTION, "results must name the registered result of fleet_survey or npu_facts")
+
+
+def _read(record: Record, now: datetime) -> tuple[Row, Entry | None]:
+    unread = unread_row(record)
+    if unread or not record.facts:
+        return unread or record.row(Outcome.LEFT_OUT), None
+    found = judge(record.intent, record.facts)
+    findings: list[Finding] = [{"kind": kind.value, "text": text} for kind, text in found.problems]
+    entry: Entry = {
+        **_NEVER_READ,
+        "gathered_at": now.strftime("%Y-%m-%dT%H:%M:%SZ"),
+        "layout": record.intent.layout,
+        "status": found.status.value,
+        "findings": findings,
+        "drifted_chips": [chip["phy_id"] for chip in found.plan],
+        "plan": found.plan,
+        "facts": record.facts,
+    }
+    return record.row(found.status, "; ".join(text for _kind, text in found.problems)), entry
+
+
+def _still_unread(record: Record, row: Row, saved: Entry) -> Entry:
+    """Its last facts stay, under their own time, and so do the findings that go with them."""
+    status = Outcome.UNREACHABLE.value if row.outcome is Outcome.UNREACHABLE else Outcome.FAILED.value
+    cause = row.detail or str(record.registered.get("msg") or status).strip()
+    return {
+        **saved,
+        "layout": row.layout,
+        "status": status,
+        "findings": [{"kind": status, "text": cause}],
+        "last_findings": saved["last_findings"] if saved["status"] in _UNREAD else saved["findings"],
+    }
+
+
+def audit(records: Sequence[Record]) -> Summary:
+    now = datetime.now(timezone.utc)
+    found = [(record, *_read(record, now)) for record in records]
+    return Summary(
+        [
+            record.row(row.outcome, row.detail, True) if entry and entry["findings"] else row
+            for record, row, entry in found
+        ]
+    )
+
+
+def report(
+    records: Sequence[Record], folder: Path, inventory: Collection[str], prune: bool, check_mode: bool
+) -> Summary:
+    """Hosts outside the run keep their entries, and so do those that inventory lacks, unless they are pruned."""
+    now, path = datetime.now(timezone.utc), folder / "fleet.json"
+    found = [(record, *_read(record, now)) for record in records]
+    with locked_folder(folder, check_mode):
+        entries = store.load(path) if path.exists() else {}
+        for record, row, entry in found:
+            if entry or row.fails:
+                entries[record.host] = entry or _still_unread(record, row, entries.get(record.host, _NEVER_READ))
+        for name, saved in entries.items():
+            saved["in_inventory"] = name in inventory
+        counted = {name: entry for name, entry in entries.items() if entry["in_inventory"]}
+        texts = {**render_files(counted, now), path.name: store.dump(counted if prune else entries)}
+        changed = write_files({folder / name: text for name, text in texts.items()}, check_mode)
+    notes = [f"Report: {folder / 'fleet.html'}"]
+    if len(counted) < len(entries):
+        fate = (
+            "dropped from fleet.json"
+            if prune
+            else "kept in fleet.json until a run with report_prune=true, and not counted"
+        )
+        notes += wrap(f"Not in inventory, so {fate}: {fold(entries.keys() - counted.keys())}", 120)
+    return Summary([row for _record, row, _entry in found], notes, bool(changed))
