@@ -21,12 +21,15 @@ def test_export_then_apply_changes_no_vnpu(fleet):
     unreadable.create_vnpu(1, "vir12_3c_32g")
     unreadable.set_fault("*", "error", chip=1)
     fleet.add("new", "950", 1)
+    fleet.add("twin", "950", 1)
     fleet.add("web", "no-npu")
     before = {name: snapshot(node) for name, node in fleet.nodes.items()}
 
     output = fleet.run("export", export_dir="inventory")
 
     assert outcomes(output) == {**dict.fromkeys(fleet.nodes, "written"), "web": "left out"}
+    assert len({row.layout for row in rows(output).values()}) == len(fleet.nodes) - 1
+    assert rows(output)["twin"] == rows(output)["new"] and rows(output)["edge"].detail == "1 vir01, 1 vir02, 1 whole"
     layouts = {
         path.stem: yaml.safe_load(path.read_text())["vnpu_layout"]
         for path in fleet.folder.glob("inventory/host_vars/*")
@@ -65,10 +68,19 @@ def test_export_replaces_only_what_it_wrote(fleet):
 
     output = fleet.run("export", fails=True)
 
-    refused = ["edited", "theirs", "folder", "../outside"]
-    assert outcomes(output) == {"ours": "written", "away": "unreachable", **dict.fromkeys(refused, "failed: refused")}
+    refused = ["edited", "theirs", "../outside"]
+    assert outcomes(output) == {
+        "ours": "written",
+        "folder": "written",
+        "away": "unreachable",
+        **dict.fromkeys(refused, "failed: refused"),
+    }
     assert failed_hosts(output) == {*refused, "away"}
     assert "has been edited" in rows(output)["edited"].detail
     assert "vir04" in (folder / "ours.yml").read_text()
     assert [path.read_text() for path in kept] == before
-    assert {path for path in folder.parent.rglob("*") if path.is_file()} == {*kept, folder / "ours.yml"}
+    assert {path for path in folder.parent.rglob("*") if path.is_file()} == {
+        *kept,
+        folder / "ours.yml",
+        folder / "folder/vnpu.yml",
+    }

@@ -2,6 +2,7 @@
 
 import csv
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -18,6 +19,13 @@ def saved_hosts(fleet):
     return saved["hosts"]
 
 
+def contains(new, old):
+    """Whether all that was stored is still there."""
+    if isinstance(old, dict):
+        return all(contains(new[key], value) for key, value in old.items())
+    return new == old
+
+
 def csv_rows(fleet):
     with (fleet.folder / "report/vnpus.csv").open(newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
@@ -31,15 +39,26 @@ def test_audit_fails_on_each_kind_of_problem_and_changes_nothing(fleet):
     fleet.nodes["shared"].start_process("ascend-device-plugin --config_file /device-config.yaml")
     fleet.add("lost", "310p", 2).set_chip(1, state="lost")
     fleet.add("web", "no-npu", vnpu_layout="quarters")
+    fleet.add("spare", "310p", 1)
+    fleet.add("lent", "310p", 1, vnpu_layout=[{"split": 1}]).start_process("ascend-device-plugin --config_file /a.yaml")
+    fleet.add("user", "310p", 1, vnpu_layout="edge").configure(caller="user")
+    fleet.add("option", "310p", 1, vnpu_layout="edge", vnpu_persist="perhaps")
+    fleet.add("short", "310p", 1, vnpu_layout="training", ascend_expect_chips=2)
+    for name, first in (("pulled", []), ("excused", [{"chips": 1, "ignore": True}])):
+        node = fleet.add(name, "310p", 2, vnpu_layout=[*first, {"vnpus": ["vir04"]}])
+        node.create_vnpu(0, "vir04")
+        node.create_vnpu(1, "vir04")
+        node.set_chip(1, state="gone")
     before = [snapshot(node) for node in fleet.nodes.values()]
 
     output = fleet.run("audit", fails=True)
 
     problems = {"infer2": "drifted", "unsaved": "drifted", "train2": "sick", "lost": "sick"}
-    problems.update(shared="other_manager", edge2="unreachable")
-    assert outcomes(output) == {**dict.fromkeys(fleet.nodes, "ok"), **problems}
+    problems.update(shared="other_manager", edge2="unreachable", lent="other_manager", user="permission")
+    problems.update(option="invalid_option", short="chip_unavailable", pulled="chip_unavailable")
+    assert outcomes(output) == {**dict.fromkeys(fleet.nodes, "ok"), "spare": "no layout", **problems}
     assert failed_hosts(output) == set(problems)
-    assert "boot file" in rows(output)["unsaved"].detail and "multi-bit ECC" in rows(output)["train2"].detail
+    assert "/etc/vnpu.cfg" in rows(output)["unsaved"].detail and "multi-bit ECC" in rows(output)["train2"].detail
     assert [snapshot(node) for node in fleet.nodes.values()] == before
     assert all(node.changing_calls() == [] for node in fleet.nodes.values())
     assert not (fleet.folder / "report").exists()
@@ -56,21 +75,38 @@ def test_a_report_is_merged_into_that_of_the_first_release(fleet):
     assert outcomes(fleet.run("report", "--limit", "edge1")) == {"edge1": "drifted"}
 
     merged = saved_hosts(fleet)
-    assert {**merged, "edge1": old["edge1"]} == old
+    assert all(contains(merged[name], entry) for name, entry in old.items() if name != "edge1")
     assert merged["edge1"]["gathered_at"] != old["edge1"]["gathered_at"]
     listed = csv_rows(fleet)
-    assert [row["host"] for row in listed] == ["edge1"] + ["infer1"] * 12 + ["infer2"] * 10
+    assert [row["host"] for row in listed] == ["edge1"] + ["infer1"] * 12
     expected = {"id": "100", "template": "vir02", "device": "/dev/vdavinci100", "in_use": "false", "saved": "true"}
     assert expected.items() <= listed[0].items()
 
-    fleet.run("report", fails=True)
+    assert [name for name, entry in merged.items() if entry["in_inventory"]] == ["edge1", "infer1"]
+
+    fleet.run("report", fails=True, report_prune=True)
 
     merged = saved_hosts(fleet)
     assert list(merged) == ["edge1", "infer1"]
     assert merged["infer1"]["status"] == "unreachable"
-    assert [merged["infer1"][key] for key in ("facts", "gathered_at")] == [
-        old["infer1"][key] for key in ("facts", "gathered_at")
-    ]
+    assert "Connection refused" in merged["infer1"]["findings"][0]["text"]
+    assert contains(merged["infer1"], {key: old["infer1"][key] for key in ("facts", "gathered_at")})
+
+
+def test_runs_at_once_lose_no_host_and_the_files_keep_their_mode(fleet):
+    path = fleet.write("report/fleet.json", SAVED.read_text())
+    path.chmod(0o600)
+    old, names = saved_hosts(fleet), [f"new{number}" for number in range(4)]
+    for name in names:
+        fleet.add(name, "310p", 1)
+    commands = [fleet.command("report", "--limit", name) for name in names]
+
+    with ThreadPoolExecutor(len(commands)) as pool:
+        outputs = list(pool.map(fleet.execute, commands))
+
+    assert saved_hosts(fleet).keys() == {*old, *names}
+    assert path.stat().st_mode & 0o777 == 0o600
+    assert all("Not in inventory, so kept" in output for output in outputs)
 
 
 def test_text_from_nodes_and_inventory_stays_text(fleet):

@@ -1,11 +1,14 @@
 """rollout without Kubernetes: the schedule, the batches and the hooks."""
 
+import random
 import re
 import sys
 
 import pytest
 
+from ansible_collections.npufleet.ascend.plugins.plugin_utils._rollout.batches import queue
 from support.fleet import REPOSITORY
+from support.hooks import add_hooks, hooks_run, unreachable_variables
 from support.modules import content
 from support.table import failed_hosts, messages, outcomes, rows
 
@@ -15,20 +18,6 @@ HALVES = {100: "vir04", 101: "vir04_3c"}
 @pytest.fixture(autouse=True)
 def halves(fleet):
     fleet.vars["vnpu_layout"] = [{"split": 2}]
-
-
-def add_hooks(fleet, **more):
-    """Each hook prints its name and host, then runs any further task. The paths are relative."""
-    for hook in ("before", "verify", "after"):
-        tasks = [{"debug": {"msg": f"hook {hook} {{{{ inventory_hostname }}}}"}}, *filter(None, [more.get(hook)])]
-        fleet.write(f"hooks/{hook}.yml", tasks)
-        fleet.vars[f"rollout_{hook}_tasks"] = f"hooks/{hook}.yml"
-
-
-def hooks_run(output):
-    """Such as ["before a b", "verify a"]: one entry for each task that ran."""
-    tasks = (re.findall(r'"msg": "hook (\w+) (\w+)"', task) for task in output.split("\nTASK ["))
-    return [" ".join([found[0][0], *sorted(host for _hook, host in found)]) for found in tasks if found]
 
 
 def test_check_shows_the_schedule_that_the_run_follows(fleet):
@@ -52,27 +41,87 @@ def test_check_shows_the_schedule_that_the_run_follows(fleet):
     assert [content(fleet.nodes[name]) for name in "abcdef"] == [HALVES] * 4 + [{}, HALVES]
 
 
-def test_it_stops_past_max_failures_and_a_rerun_continues(fleet):
+def test_it_stops_past_max_failures_and_a_rerun_goes_back_to_the_unfinished(fleet):
     for name in "abcde":
         fleet.add(name, "310p", 1)
-    fleet.nodes["a"].set_fault("dcmi_create_vdevice", "error")
+    fleet.nodes["b"].set_fault("dcmi_create_vdevice", "error")
     fleet.write("answer", "{{ 6 * 7 }} {% if %}")
     smoke_test = {"fail": {"msg": "{{ lookup('file', answer) }}"}, "when": "inventory_hostname == 'c'"}
     add_hooks(fleet, verify=smoke_test)
 
     output = fleet.run("rollout", fails=True, rollout_max_failures=1, answer=str(fleet.folder / "answer"))
 
-    expected = ["failed: driver_error", "changed", "failed: task", "not started", "not started"]
+    expected = ["changed", "failed: driver_error", "failed: task", "not started", "not started"]
     assert outcomes(output) == dict(zip("abcde", expected))
     assert "{{ 6 * 7 }} {% if %}" in rows(output)["c"].detail
-    assert hooks_run(output)[:2] == ["before a", "after a"] and hooks_run(output)[-2:] == ["verify c", "after c"]
+    assert hooks_run(output)[3:] == ["before b", "after b", "before c", "verify c", "after c"]
     assert "Stopped past rollout_max_failures" in messages(output)[-1][-1]
-    assert failed_hosts(output) == {"a", "c"}
-    assert [content(fleet.nodes[name]) for name in "ade"] == [{}] * 3
+    assert failed_hosts(output) == set("bcde")
+    assert [content(fleet.nodes[name]) for name in "bde"] == [{}] * 3
 
-    fleet.nodes["a"].clear_faults()
+    fleet.nodes["b"].clear_faults()
     output = fleet.run("rollout", rollout_batch=5, rollout_before_tasks="", rollout_verify_tasks="")
-    assert outcomes(output) == dict(zip("abcde", ["changed", "ok", "ok", "changed", "changed"]))
+    assert hooks_run(output) == ["after b", "after c", "after d e"]
+    assert outcomes(output) == {"a": "ok", **dict.fromkeys("bcde", "changed")}
+    assert rows(output)["c"].detail == "finishing an earlier rollout"
+
+
+def test_a_canary_that_fails_its_verification_stops_every_run_until_it_passes(fleet):
+    fleet.add("working", "310p", 2, vnpu_layout=[{"chips": 0, "split": 2}]).start_workload(1)
+    fleet.add("idle", "310p", 1)
+    add_hooks(fleet, verify={"assert": {"that": ["works", "rollout_host_plan.chips[0].phy_id == 0"]}})
+
+    for _run in range(2):
+        output = fleet.run("rollout", fails=True, works=False, rollout_max_failures=1)
+        assert outcomes(output) == {"idle": "failed: task", "working": "not started"}
+        assert "Stopped, since the canary failed" in output
+    assert (content(fleet.nodes["idle"]), content(fleet.nodes["working"])) == (HALVES, {})
+    for playbook in ("audit", "apply"):
+        assert outcomes(fleet.run(playbook, "--limit", "idle", fails=True)) == {"idle": "unfinished"}
+
+    assert set(outcomes(fleet.run("rollout", works=True)).values()) == {"changed"}
+    assert set(outcomes(fleet.run("audit")).values()) == {"ok"}
+
+
+def test_a_host_that_another_run_has_finished_since_the_schedule_is_not_disturbed(fleet):
+    for name in "abc":
+        fleet.add(name, "310p", 1)
+    others = {
+        "npufleet.ascend.vnpu_layout": {"layout": [{"split": 2}], "root": "{{ hostvars[item].ascend_root }}"},
+        "loop": ["b", "c"],
+    }
+    add_hooks(fleet, after=others)
+    fleet.host_vars["c"].update({f"rollout_{hook}_tasks": "" for hook in ("before", "verify", "after")})
+
+    output = fleet.run("rollout")
+
+    assert outcomes(output) == {"a": "changed", "b": "ok", "c": "ok"}
+    assert hooks_run(output) == ["before a", "verify a", "after a"]
+
+
+def test_busy_chips_are_deferred_and_their_hosts_hooks_are_not_run_in_vain(fleet):
+    fleet.add("busy", "310p", 1).start_workload(0)
+    fleet.add("partly", "310p", 2).start_workload(1)
+    add_hooks(fleet)
+
+    output = fleet.run("rollout", vnpu_on_busy="defer")
+
+    assert outcomes(output) == {"busy": "deferred", "partly": "deferred"}
+    assert rows(output)["partly"].detail.startswith("chip 1 busy; changed on the others")
+    assert hooks_run(output) == ["before partly", "verify partly", "after partly"]
+    assert (content(fleet.nodes["busy"]), content(fleet.nodes["partly"])) == ({}, HALVES)
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 4, 5, 11, 100, 1000])
+def test_the_loops_give_the_batches_in_order_whichever_host_asks_first(count):
+    queues = [queue(batch, count) for batch in range(1, count + 1)]
+    random.Random(count).shuffle(queues)
+    waves = dict.fromkeys(wave for each in queues for wave in each.waves)
+    batches = dict.fromkeys(
+        batch for wave in waves for each in queues if each.waves[-1] == wave for batch in each.batches
+    )
+    assert list(batches) == list(range(1, count + 1))
+    assert max(len(each.waves) + len(each.batches) for each in queues) <= 2 * count**0.5 + 2
 
 
 def test_one_invalid_layout_changes_no_host(fleet):
@@ -83,7 +132,7 @@ def test_one_invalid_layout_changes_no_host(fleet):
     for bad, outcome in (("greedy", "failed: does_not_fit"), ("undefined", "failed: invalid_layout")):
         output = fleet.run("rollout", "--limit", f"good,{bad}", fails=True)
         assert outcomes(output) == {"good": "not started", bad: outcome}
-        assert f"No host is changed, since the layout is not valid for {bad}" in output
+        assert f"No host is changed, since the layout or a variable is not valid for {bad}" in output
     assert good.changing_calls() == []
 
 
@@ -102,9 +151,8 @@ def test_before_tasks_may_free_a_busy_node_and_without_them_it_is_refused_at_onc
 
 
 def test_a_host_that_is_lost_in_its_batch_counts_as_failed(fleet):
-    fleet.add_unreachable("template")
-    ssh = fleet.host_vars.pop("template")
-    for name in "abc":
+    ssh = unreachable_variables(fleet)
+    for name in "zabc":
         fleet.add(name, "310p", 1)
     fleet.write("cut.yml", [{"set_fact": ssh}])
     fleet.write("cut-and-ping.yml", [{"set_fact": ssh}, {"ping": {}}])
@@ -113,8 +161,8 @@ def test_a_host_that_is_lost_in_its_batch_counts_as_failed(fleet):
 
     output = fleet.run("rollout", fails=True, rollout_max_failures=1)
 
-    assert outcomes(output) == {"a": "unreachable", "b": "unreachable", "c": "not started"}
-    assert failed_hosts(output) == {"a", "b"}
+    assert outcomes(output) == {"z": "changed", "a": "unreachable", "b": "unreachable", "c": "not started"}
+    assert failed_hosts(output) == {"a", "b", "c"}
 
 
 @pytest.mark.parametrize(
@@ -122,6 +170,7 @@ def test_a_host_that_is_lost_in_its_batch_counts_as_failed(fleet):
     [
         ({"rollout_batch": "some"}, "rollout_batch must be a number of hosts or a percentage"),
         ({"rollout_drain": "k8s"}, "rollout_drain must be none or kubernetes"),
+        ({"rollout_drian": "kubernetes"}, "did you mean rollout_drain?"),
         ({"rollout_drain": "kubernetes", "rollout_kubectl": "./absent"}, "check rollout_kubectl"),
         ({"rollout_after_tasks": "absent.yml"}, "absent.yml does not exist"),
         ({"rollout_verify_tasks": "inventory/hosts.yml"}, "hosts.yml is not a list of tasks"),

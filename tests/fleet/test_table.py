@@ -3,6 +3,7 @@
 import pytest
 
 from ansible_collections.npufleet.ascend.plugins.plugin_utils._fleet.table import fold
+from support import modules
 from support.samples import HOSTILE
 from support.table import failed_hosts, messages, outcomes, rows
 
@@ -75,3 +76,16 @@ def test_the_table_stays_aligned_where_results_are_printed_as_yaml(fleet):
 )
 def test_folding_loses_no_name(hosts, folded):
     assert fold(hosts) == folded
+
+
+def test_a_refusal_takes_a_few_lines_and_its_diff_is_shown(fleet):
+    for name in "abc":
+        node = fleet.add(name, "910b4", vnpu_layout=[{"split": 2}])
+        modules.apply(node, [{"split": 4}])
+        node.start_workload(100)
+
+    output = fleet.run("apply", "--diff", fails=True)
+
+    assert set(outcomes(output).values()) == {"failed: in_use"}
+    assert max(map(len, output.splitlines())) < 600
+    assert output.count("+chip 0 (910B4): vir10_3c_16g #100, vir10_3c_16g #101") == 3

@@ -89,3 +89,40 @@ def test_the_filter_agrees_with_a_check_run(make_node, machine):
         planned, checked = plan(facts, layout), modules.apply(node, layout, check=True)
         keys = ("failed", "reason", "changed", "impact", "chips")
         assert [planned.get(key) for key in keys] == [checked.get(key) for key in keys], layout
+
+
+def test_validate_and_apply_agree_on_every_variable(fleet):
+    fleet.vars["vnpu_layout"] = [{"split": 2}]
+    cases = {
+        "plain": ({}, "would change"),
+        "own_names": ({"vnpu_layout_day": [], "my_vnpu_persist": 1, "vnpu_layout2": []}, "would change"),
+        "both_set": ({"vnpu_max_impcat": "none", "vnpu_max_impact": "disruptive"}, "would change"),
+        "as_text": ({"vnpu_layout": "[{split: 2}]", "vnpu_override": "[in_use]", "vnpu_persist": "no"}, "would change"),
+        "managed": ({}, "failed: other_manager"),
+        "overridden": ({"vnpu_override": ["other_manager"], "vnpu_max_impact": "none"}, "failed: impact"),
+        "override": ({"vnpu_override": "inuse"}, "failed: invalid_option"),
+        "blank": ({"vnpu_persist": None}, "failed: invalid_option"),
+        "empty": ({"vnpu_max_impact": ""}, "failed: invalid_option"),
+        "impcat": ({"vnpu_max_impcat": "none"}, "failed: invalid_option"),
+        "prefix": ({"rollout_on_busy": "defer"}, "failed: invalid_option"),
+        "endless": ({"vnpu_layout": "[&a [*a]]"}, "failed: invalid_layout"),
+        "deep": ({"vnpu_layout": "[" * 5000 + "]" * 5000}, "failed: invalid_layout"),
+    }
+    for name, (variables, _outcome) in cases.items():
+        fleet.add(name, "310p", 1, **variables)
+    for name in ("managed", "overridden"):
+        fleet.nodes[name].start_process("ascend-device-plugin --config_file /device-config.yaml")
+    fleet.run("report")
+
+    validated = rows(fleet.run("validate", fails=True, validate_facts="report/fleet.json"))
+
+    assert {name: row.outcome for name, row in validated.items()} == {name: case[1] for name, case in cases.items()}
+    assert validated == rows(fleet.run("apply", "--check", fails=True))
+    assert "did you mean vnpu_max_impact?" in validated["impcat"].detail
+    assert "vnpu_override" in validated["override"].detail and "limit" in validated["endless"].detail
+
+
+def test_a_misspelt_layout_is_not_taken_for_no_layout(fleet):
+    node = fleet.add("npu1", "310p", 1, vnpu_layuot=[{"split": 2}])
+    assert "did you mean vnpu_layout?" in rows(fleet.run("apply", fails=True))["npu1"].detail
+    assert node.calls() == []

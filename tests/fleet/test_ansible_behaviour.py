@@ -1,0 +1,104 @@
+"""What rests on Ansible's own behaviour, on the oldest, the usual and the newest ansible-core."""
+
+import pytest
+
+from support.fleet import REPOSITORY
+from support.hooks import add_hooks, hooks_run, unreachable_variables
+from support.modules import content
+from support.table import failed_hosts, outcomes, rows
+
+pytestmark = pytest.mark.system
+END_HOST = {"meta": "end_host", "when": "inventory_hostname == ends"}
+
+
+@pytest.fixture(autouse=True, params=["2.16", "2.19", "newest"])
+def core(request, fleet):
+    fleet.programs = REPOSITORY / f".cache/core-{request.param}/bin"
+    fleet.vars["vnpu_layout"] = [{"split": 2}]
+    return request.param
+
+
+def own_play(fleet, *later, **keywords):
+    role = {"import_role": {"name": "npufleet.ascend.rollout"}, "notify": "changed"}
+    handler = {"name": "changed", "debug": {"msg": "hook handler {{ inventory_hostname }}"}}
+    play = {"hosts": "ascend", "gather_facts": False, "tasks": [role, *later], "handlers": [handler], **keywords}
+    fleet.write("site.yml", [play])
+    return "site.yml"
+
+
+def test_a_play_in_any_order_changes_every_host_and_notifies_only_those(fleet):
+    for name in ("n3", "n1", "n4", "n2"):
+        fleet.add(name, "310p", 1)
+    fleet.host_vars["n4"]["vnpu_layout"] = [{"split": 1}]
+    fleet.write("verify.yml", [{"debug": {"msg": "hook verify {{ inventory_hostname }}"}}])
+    fleet.host_vars["n2"]["rollout_verify_tasks"] = fleet.host_vars["n3"]["rollout_verify_tasks"] = "verify.yml"
+    left = {"assert": {"that": "vnpu_result.vnpus | length == (2 if vnpu_result is changed else 0)"}}
+
+    output = fleet.run(own_play(fleet, left, order="sorted"))
+
+    assert outcomes(output) == {"n1": "changed", "n2": "changed", "n3": "changed", "n4": "ok"}
+    assert hooks_run(output) == ["verify n2", "verify n3", "handler n1 n2 n3"]
+
+
+def test_a_host_whose_play_a_hook_ends_is_unfinished_and_fails_the_run(fleet):
+    for name in "ab":
+        fleet.add(name, "310p", 1)
+    add_hooks(fleet, verify=END_HOST)
+
+    assert outcomes(fleet.run(own_play(fleet), fails=True, ends="b")) == {"a": "changed", "b": "unfinished"}
+    assert outcomes(fleet.run("rollout", "--limit", "b", fails=True, ends="b")) == {"b": "unfinished"}
+    assert "could end this play as a success" in fleet.run(own_play(fleet), "--limit", "b", fails=True, ends="b")
+
+
+def test_a_host_that_is_lost_in_a_hook_is_never_taken_for_verified(fleet, core):
+    for name in "ab":
+        fleet.add(name, "310p", 1)
+    add_hooks(fleet, verify={"ping": {}, "vars": unreachable_variables(fleet)})
+
+    assert outcomes(fleet.run("rollout", fails=True)) == {"a": "unreachable", "b": "not started"}
+
+    output = fleet.run("rollout", "--limit", "a", fails=True)
+    assert (fleet.nodes["a"].root / "var/lib/npufleet/unfinished-rollout").exists()
+    # ansible-core 2.16 runs no task once a play's only host is lost.
+    assert core == "2.16" or outcomes(output) == {"a": "unreachable"}
+
+
+def test_a_hook_with_an_unknown_module_is_refused_before_any_change(fleet):
+    node = fleet.add("a", "310p", 1)
+    fleet.write("hooks/inner.yml", [{"ansible.builtin.comand": "true"}])
+    add_hooks(fleet, after={"include_tasks": "inner.yml"})
+
+    for options in (["--check"], []):
+        output = fleet.run("rollout", *options, fails=True)
+        assert "ansible.builtin.comand" in output and hooks_run(output) == []
+    assert node.changing_calls() == []
+
+
+def test_the_playbooks_work_under_any_strategy_and_the_rollout_role_refuses(fleet):
+    nodes = [fleet.add(name, "310p", 1) for name in "abc"]
+    fleet.env["ANSIBLE_STRATEGY"] = "host_pinned"
+    assert "strategy: linear" in fleet.run(own_play(fleet), fails=True)
+    assert [node.changing_calls() for node in nodes] == [[]] * 3
+
+    assert set(outcomes(fleet.run("apply")).values()) == {"changed"}
+    fleet.env["ANSIBLE_STRATEGY"] = "free"
+    fleet.vars["vnpu_layout"] = [{"split": 1}]
+    fleet.run("plan")
+    assert set(outcomes(fleet.run("rollout", "--limit", "a,b", vnpu_plan="plan/plan.json")).values()) == {"changed"}
+    assert outcomes(fleet.run("audit", fails=True)) == {"a": "ok", "b": "ok", "c": "drifted"}
+
+
+def test_a_node_with_an_old_python_fails_alone(fleet):
+    python = fleet.write(
+        "python3.6", '#!/bin/sh\n[ "$1" = -V ] && echo Python 3.6.9 && exit\necho SyntaxError >&2\nexit 1\n'
+    )
+    python.chmod(0o755)
+    fleet.add("old", "310p", 1, ansible_python_interpreter=str(python))
+    good = fleet.add("good", "310p", 1)
+    fleet.add_unreachable("away")
+
+    output = fleet.run("rollout", fails=True)
+
+    assert outcomes(output) == {"old": "failed: unsupported", "good": "changed", "away": "unreachable"}
+    assert "Python 3.6" in rows(output)["old"].detail and len(content(good)) == 2
+    assert failed_hosts(output) == {"old", "away"}
