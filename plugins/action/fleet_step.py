@@ -87,7 +87,9 @@ class ActionModule(FleetAction):
     def _schedule(self, results: str) -> Summary:
         limits = self.variables.get("rollout_batch"), self.variables.get("rollout_max_failures")
         closed_later = "__ascend_playbook" in self.task_vars
-        return make_schedule(self.records(results), *limits, self._loader.load_from_file, closed_later, self.check_mode)
+        order = {host: place for place, host in enumerate(self.task_vars["ansible_play_batch"])}  # the play's `order`
+        records = sorted(self.records(results), key=lambda record: order.get(record.host, len(order)))
+        return make_schedule(records, *limits, self._loader.load_from_file, closed_later, self.check_mode)
 
     def _progress(self) -> Progress:
         schedule = cast(Schedule, self.task_vars["__rollout_schedule"])
