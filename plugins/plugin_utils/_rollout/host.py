@@ -13,6 +13,7 @@ from .._fleet.actions import HostAction, show_refused_diff
 from .._fleet.applying import Applier, planned_only
 from .._fleet.records import Record, changing
 from .._kubernetes.node import KubernetesNode
+from .._plans.plan_file import as_change
 from .setup import Setup
 
 if TYPE_CHECKING:
@@ -101,18 +102,25 @@ class HostRollout:
 
     def reread(self) -> dict[str, Any]:
         """In check mode, behind the cordon: pods may have arrived since the plan."""
-        result = _as_failure(self._applier.run(**self._no_more_than(self._earlier("__rollout_begun")["plan"])))
+        result = self._within(self._earlier("__rollout_begun")["plan"])
         if result.get("failed") and result.get("reason") != Reason.IN_USE:
             return self._applier.recorded(result, self._brief)
         return planned_only(result)
 
-    def _no_more_than(self, planned: Mapping[str, Any]) -> dict[str, Any]:
+    def _within(self, planned: Mapping[str, Any]) -> dict[str, Any]:
         """A change may have no higher impact than was planned, and drained for."""
-        return {} if self._setup.defers else {"max_impact": planned["impact"]}
+        return _as_failure(self._applier.run(**{} if self._setup.defers else {"max_impact": planned["impact"]}))
+
+    def _follow(self, planned: Mapping[str, Any]) -> dict[str, Any]:
+        """Only what pods were evicted for. A new plan could take a vNPU whose pod has crashed in the meantime."""
+        result = _as_failure(self._applier.run(plan=[as_change(chip) for chip in planned["chips"] if chip["managed"]]))
+        if "differs_from_layout" not in planned:
+            result.pop("differs_from_layout", None)
+        return {**result, "deferred": [*planned["deferred"], *result.get("deferred", ())]}
 
     def change(self) -> dict[str, Any]:
         """For a host with no other step."""
-        result = _as_failure(self._applier.run(**self._no_more_than(self._earlier("vnpu_result"))))
+        result = self._within(self._earlier("vnpu_result"))
         return self._recorded(result, run=self._run, begun=False, notes=[])
 
     def evict_and_change(self) -> dict[str, Any]:
@@ -126,11 +134,11 @@ class HostRollout:
                 notes.append(f"{', '.join(pods)} may own a device that would go")
             else:
                 notes += [f"evicted {', '.join(pods)}"] if pods else []
-                result = _as_failure(self._applier.run(**self._no_more_than(begun["plan"])))
+                result = self._follow(planned) if node else self._within(begun["plan"])
             if node and not result.get("failed") and (result["impact"] != Impact.NONE or begun["resumed"]):
                 node.refresh(cast("LayoutResult", result))
         except AscendError as error:
-            result.update(error.as_result())
+            result.update(error.as_result(), changed=result["changed"] or bool(node and node.changed))
         return self._recorded(result, run=self._run, begun=True, resumed=begun["resumed"], notes=notes)
 
     def finish(self) -> dict[str, Any]:
