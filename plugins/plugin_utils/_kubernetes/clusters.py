@@ -56,14 +56,12 @@ class Clusters:
         pods = self._once(settings, ("pods", selector), lambda kubectl: _by_node(drainable_pods(kubectl, selector)))
         return Selection(settings, pods[settings.name], planned)
 
-    def is_unfinished(self, settings: Any) -> bool:
-        settings = _of(settings)
-        node = settings and self._node(settings)
+    def is_unfinished(self, settings: ClusterSettings) -> bool:
+        node = self._node(settings)
         return bool(node and node.mark)
 
-    def is_cordoned(self, settings: Any) -> bool:
-        settings = _of(settings)
-        node = settings and self._node(settings)
+    def is_cordoned(self, settings: ClusterSettings) -> bool:
+        node = self._node(settings)
         return bool(node and node.cordoned)
 
     def identity(self, settings: ClusterSettings) -> Hashable:
@@ -71,11 +69,8 @@ class Clusters:
         node = self._node(settings)
         return node.uid if node else (settings.kubectl, settings.name)
 
-    def obstacle(self, settings: Any) -> str | None:
+    def obstacle(self, settings: ClusterSettings) -> str | None:
         """Why the host could not be taken through Kubernetes, whatever its plan."""
-        settings = _of(settings)
-        if not settings:
-            return None
         if not self._node(settings):
             return f"the cluster has no node {settings.name}; set rollout_node_name"
         plugin = "", settings.plugin_selector, settings.plugin_namespace
@@ -96,15 +91,3 @@ class Clusters:
         """What KubernetesNode.evict would raise before it evicts anyone."""
         node = self._node(settings)
         return self._selection(settings, planned).refusal(node) if node and settings.evict is not Evict.NONE else None
-
-
-def in_cluster(host: Any) -> bool:
-    return bool(host.get("rollout_drain") == "kubernetes")
-
-
-def _of(host: Any) -> Any:
-    """For rollout_schedule and rollout_summary, which pass a host's variables."""
-    if isinstance(host, ClusterSettings):
-        return host
-    options = {name: host.get(f"rollout_{name}") for name in ("kubectl", "plugin_namespace", "plugin_selector")}
-    return in_cluster(host) and ClusterSettings.from_options({**options, "name": host.get("rollout_node_name")})
