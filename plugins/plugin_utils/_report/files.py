@@ -6,10 +6,18 @@ from datetime import datetime
 from typing import Mapping
 
 from .._fleet.entries import Entry
+from .metrics import render_metrics
 from .page import render_page
-from .sheets import render_csv
+from .sheets import render_chips, render_vnpus
+from .tally import tally
 
 
 def render_files(entries: Mapping[str, Entry], now: datetime) -> dict[str, str]:
-    """Each file's text, by its name. `entries` are those that count."""
-    return {"fleet.html": render_page(entries), "vnpus.csv": render_csv(entries)}
+    """Each file's text, by its name. `entries` are those that count, and `now` has a time zone."""
+    hosts = tally(entries, now)
+    return {
+        "fleet.html": render_page(hosts, now),
+        "vnpus.csv": render_vnpus(hosts),
+        "chips.csv": render_chips(hosts),
+        "fleet.prom": render_metrics(hosts, now),
+    }

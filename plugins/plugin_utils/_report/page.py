@@ -1,129 +1,111 @@
-"""fleet.html: one file that needs no network. Every text from a node or from inventory passes through `_text`."""
+"""fleet.html: one file that needs no network. Its script only hides hosts, and adds up the counts of the rest."""
 
 from __future__ import annotations
 
-import html
-import re
-from collections import Counter, defaultdict
+from collections import Counter
+from datetime import datetime
 from pathlib import Path
-from string import Template
-from typing import Any, Iterable, Mapping
+from typing import Hashable, Iterable, NamedTuple, Sequence
 
-from .._fleet.entries import chip_is_sick
+import jinja2
+from markupsafe import Markup
 
-# A status that is not here, such as a layout that does not fit, is drawn as sick.
-_MARKS = {"sick": "✖", "unreachable": "?", "drifted": "▲", "ok": "✔"}
-_MAP_FROM = 20  # nodes; fewer fit on a screen or two
+from . import cards
+from .tally import LOST, OLD_AFTER, Chip, Host, State, natural
 
-
-def _style(status: str) -> str:
-    return status if status in _MARKS else "sick"
-
-
-def _badge(status: str, text: str) -> str:
-    return f'<em class="{_style(status)}">{_MARKS[_style(status)]} {_text(text)}</em>'
+_ASSETS = Path(__file__).with_name("assets")
+_CHIP_COLUMNS = ("Chips", "Split", "Whole", "Sick or lost", "Drifted")
+_DEVICE_COLUMNS = ("Total", *(state.value.title() for state in State))
 
 
-def _natural(name: str) -> str:
-    return re.sub("[0-9]+", lambda digits: digits[0].zfill(9), name)
+class Row(NamedTuple):
+    """A row of totals. With no model, it is the sum of those that have one."""
+
+    table: str  # chips, vnpus or whole
+    model: str | None = None
+    template: str | None = None
 
 
-def _text(value: Any) -> str:
-    return html.escape(str(value))
+class Cell(NamedTuple):
+    row: Row
+    column: str
 
 
-def _slice(kind: str, cores: Any, label: str, title: str) -> str:
-    return f'<span class="{kind}" style="flex:{int(cores or 1)}" title="{_text(title)}">{_text(label)}</span>'
+class Card(NamedTuple):
+    host: Host
+    badges: list[cards.Badge]
+    terms: list[str]
+    counts: Counter[Cell | cards.Badge]
 
 
-def _slices(chip: Mapping[str, Any]) -> Iterable[str]:
-    if chip["vnpus"] is None and chip["partitionable"] is not False:
-        yield _slice("unknown", 1, "? unreadable", "; ".join(chip["errors"]))
-    elif not chip["vnpus"]:
-        used = bool(chip["holders"])
-        yield _slice("used" if used else "idle", 1, "● whole" if used else "whole", f"whole {chip['model']}")
-    for vnpu in chip["vnpus"] or ():
-        state = "used" if vnpu["in_use"] else "idle"
-        title = f"vNPU {vnpu['id']}: {vnpu['template']}, {state}{'' if vnpu['saved'] else ', not saved'}"
-        yield _slice(state, vnpu["ai_cores"], ("● " if vnpu["in_use"] else "") + vnpu["template"], title)
-    if chip["vnpus"] and chip["free_ai_cores"]:
-        yield _slice("free", chip["free_ai_cores"], "free", f"{chip['free_ai_cores']} free AI cores")
+class Numbering:
+    """Numbers each thing when it is first seen, so that the page holds it once however many hosts have it."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[Hashable, int] = {}
+
+    def of(self, things: Iterable[Hashable]) -> str:
+        return " ".join([str(self.numbers.setdefault(thing, len(self.numbers))) for thing in things])
 
 
-def _chip(chip: Any, drifted: bool) -> str:
-    kind = "sick" if chip_is_sick(chip) else "drifted" if drifted else ""
-    mark = _MARKS.get(kind, "")
-    return f'<div class="chip {kind}"><b>{mark}{_text(chip["phy_id"])}</b><p>{"".join(_slices(chip))}</p></div>'
+def _model(chip: Chip) -> str:
+    """Lost chips, whose model nobody knows, have a row of their own."""
+    return chip.model if chip.facts else LOST
 
 
-def _node(number: int, name: str, entry: Mapping[str, Any]) -> str:
-    facts = entry["facts"] or {"chips": [], "driver_version": None, "lost_chips": {"count": 0}}
-    models = Counter(chip["model"] or "unknown" for chip in facts["chips"])
-    hardware = ", ".join(f"{count} x {model}" for model, count in models.items())
-    about = [hardware or ("no NPU listed" if entry["facts"] else "never read")]
-    about += ["no layout" if entry["layout"] == "-" else f"layout {entry['layout']}"]
-    about += [f"driver {facts['driver_version']}"] if facts["driver_version"] else []
-    kinds = [entry["status"], *(finding["kind"] for finding in entry["findings"])]
-    templates = {vnpu["template"] for chip in facts["chips"] for vnpu in chip["vnpus"] or ()}
-    words = " ".join([name, *about, *kinds, *sorted(templates)]).lower()
-    stale = entry["status"] in ("unreachable", "failed")
-    if entry["gathered_at"]:
-        about.append(f"{'as last read' if stale else 'read'} {entry['gathered_at']}")
-    chips = "".join(_chip(chip, chip["phy_id"] in entry["drifted_chips"]) for chip in facts["chips"])
-    chips += (
-        '<div class="chip sick"><b>✖</b><p><span class="unknown">lost</span></p></div>' * facts["lost_chips"]["count"]
+def _counts(host: Host, badges: list[cards.Badge]) -> Counter[Cell | cards.Badge]:
+    counts: Counter[Cell | cards.Badge] = Counter(badges)
+
+    def add(row: Row, column: str, count: int) -> None:
+        counts[Cell(row, column)] += count
+        counts[Cell(Row(row.table), column)] += count
+
+    kinds = Counter((_model(chip), True, bool(chip.vnpus), chip.whole, chip.sick, chip.drifted) for chip in host.chips)
+    for (model, *flags), count in kinds.items():
+        for column, flag in zip(_CHIP_COLUMNS, flags):
+            add(Row("chips", model), column, count * flag)
+    for (model, template, state), count in host.supply.items():
+        for column in ("Total", state.value.title()):
+            add(Row("whole" if template is None else "vnpus", model, template), column, count)
+    return +counts
+
+
+def _card(host: Host) -> Card:
+    badges, entry = cards.badges(host), host.entry
+    models = dict.fromkeys(map(_model, host.chips))
+    terms = [f"host:{host.name}", f"layout:{entry['layout']}", *(f"model:{each}" for each in models)]
+    terms += [f"is:{badge.text}" for badge in badges] + ["is:problem"] * badges[0].is_problem
+    if entry["facts"] and entry["facts"]["driver_version"]:
+        terms.append(f"driver:{entry['facts']['driver_version']}")
+    terms += [f"finding:{finding['text']}" for finding in entry["findings"] + host.last_findings]
+    return Card(host, badges, terms, _counts(host, badges))
+
+
+def render_page(hosts: Sequence[Host], now: datetime) -> str:
+    by_name = [_card(host) for host in hosts]
+    totals: Counter[Cell | cards.Badge] = Counter()
+    for card in by_name:
+        totals.update(card.counts)
+    rows = {key.row for key in totals if isinstance(key, Cell) and key.row.model}
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_ASSETS),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
     )
-    findings = "".join(f"<li>{_text(each['text'])}</li>" for each in entry["findings"] if each["text"] != each["kind"])
-    return (
-        f'<article id="n{number}" data-words="{_text(words)}" data-status="{_style(entry["status"])}"><header>'
-        f"<h3>{_text(name)}</h3>{_badge(entry['status'], entry['status'])}"
-        f"<small>{_text(' · '.join(about))}</small></header>"
-        f'<div class="chips{" stale" * stale}">{chips}</div>{findings and f"<ul>{findings}</ul>"}</article>\n'
-    )
-
-
-def _tile(number: int, name: str, status: str) -> str:
-    mark = "" if status == "ok" else _MARKS[_style(status)]
-    return f'<a href="#n{number}" class="{_style(status)}" title="{_text(name)}: {_text(status)}">{mark}</a>'
-
-
-def _rows(counts: Mapping[Any, Counter[str]], columns: tuple[str, ...]) -> str:
-    return "".join(
-        "<tr>"
-        + "".join(f"<th>{_text(part)}</th>" for part in key)
-        + "".join(f"<td>{counts[key][column]:,d}</td>" for column in columns)
-        + "</tr>"
-        for key in sorted(counts)
-    )
-
-
-def render_page(hosts: Mapping[str, Any]) -> str:
-    models: dict[tuple[str], Counter[str]] = defaultdict(Counter)
-    templates: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    status_of = {}
-    for name, entry in hosts.items():
-        status_of[name] = entry["status"]
-        for chip in entry["facts"]["chips"] if entry["facts"] else ():
-            model, vnpus = chip["model"] or "unknown", chip["vnpus"] or ()
-            whole = not vnpus and chip["partitionable"] is not None
-            models[(model,)].update(chips=1, whole=whole, vnpus=len(vnpus), sick=chip_is_sick(chip))
-            for vnpu in vnpus:
-                templates[model, vnpu["template"]].update(["all", "used" if vnpu["in_use"] else "idle"])
-    statuses = Counter(status_of.values())
-    numbers = {name: number for number, name in enumerate(sorted(hosts, key=_natural))}
-    tiles = (_tile(number, name, status_of[name]) for name, number in numbers.items())
-
-    def urgency(status: str) -> int:
-        return list(_MARKS).index(_style(status))
-
-    return Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8")).substitute(
-        count=f"{len(hosts):,} node{'s' * (len(hosts) != 1)}",
-        statuses="".join(_badge(status, f"{statuses[status]:,} {status}") for status in sorted(statuses, key=urgency)),
-        map="".join(tiles) if len(hosts) >= _MAP_FROM else "",
-        models=_rows(models, ("chips", "whole", "vnpus", "sick")),
-        templates=_rows(templates, ("all", "used", "idle")),
-        nodes="".join(
-            _node(numbers[name], name, hosts[name])
-            for name in sorted(numbers, key=lambda name: urgency(status_of[name]))
-        ),
+    environment.globals.update(words=cards, Row=Row, Cell=Cell, terms=Numbering(), cells=Numbering(), totals=totals)
+    return environment.get_template("fleet.html.j2").render(
+        now=now,
+        old_after=OLD_AFTER,
+        read_times=[host.read_at for host in hosts if host.read_at],
+        by_name=by_name,
+        by_urgency=sorted(by_name, key=lambda card: card.badges[0].tone),
+        badges=sorted(key for key in totals if isinstance(key, cards.Badge)),
+        rows=sorted(rows, key=lambda row: natural(f"{row.model} {row.template}")),
+        chip_columns=_CHIP_COLUMNS,
+        device_columns=_DEVICE_COLUMNS,
+        style=Markup((_ASSETS / "page.css").read_text(encoding="utf-8")),
+        script=Markup((_ASSETS / "page.js").read_text(encoding="utf-8")),
     )
