@@ -1,7 +1,13 @@
-"""Fleets for the tests of reports."""
+"""Fleets for the tests of reports, and readers of the files."""
 
+import csv
 import json
+import re
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
+
+from ansible_collections.npufleet.ascend.plugins.plugin_utils._fleet import store
+from ansible_collections.npufleet.ascend.plugins.plugin_utils._report.files import render_files
 
 # Written by the report playbook of the first release, from `mixed`. It is never to be regenerated.
 SAVED = Path(__file__).parents[1] / "fleet/data/fleet-v1.json"
@@ -34,9 +40,40 @@ def mixed(fleet):
     fleet.add_unreachable("edge2", vnpu_layout="edge")
 
 
-def many(count):
-    """A fleet.json of copies of the saved hosts, with 3 in 100 that have a problem."""
-    saved = json.loads(SAVED.read_text())
-    problems = {17: "infer2", 53: "train2", 88: "edge2"}
-    sources = (problems.get((n + n // 100 * 37) % 100, ("edge1", "infer1", "train1")[n % 3]) for n in range(count))
-    return {**saved, "hosts": {f"npu{n}": saved["hosts"][source] for n, source in enumerate(sources)}}
+def saved_hosts(age=timedelta()):
+    """The entries of SAVED, as if they had been read that long ago."""
+    when = f"{datetime.now(timezone.utc) - age:%Y-%m-%dT%H:%M:%SZ}"
+    hosts = json.loads(SAVED.read_text())["hosts"]
+    return {name: {**entry, "gathered_at": entry["facts"] and when} for name, entry in hosts.items()}
+
+
+def many(count, healthy=None):
+    """Entries that are copies of `healthy`, or of the saved hosts, with 3 in 100 that have a problem."""
+    saved = saved_hosts()
+    usual = [{**saved["infer1"], "facts": healthy}] if healthy else [saved["edge1"], saved["infer1"], saved["train1"]]
+    problems = {17: saved["infer2"], 53: saved["train2"], 88: saved["edge2"]}
+    return {f"npu{n}": problems.get((n + n // 100 * 37) % 100, usual[n % len(usual)]) for n in range(count)}
+
+
+def render(folder, hosts, now=None):
+    """Writes a fleet.json of these entries, and from it the other files of a report. Gives the page."""
+    (folder / "fleet.json").write_text(json.dumps({"schema_version": 1, "hosts": hosts}))
+    for name, text in render_files(store.load(folder / "fleet.json"), now or datetime.now(timezone.utc)).items():
+        (folder / name).write_bytes(text.encode())
+    return folder / "fleet.html"
+
+
+def sheet(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def series(text):
+    """Each sample of Prometheus's text format, as name, labels and value."""
+    found = []
+    for line in text.split("\n")[:-1]:
+        if not line.startswith("#"):
+            name, labels, value = re.fullmatch(r"(\w+)(?:\{(.*)\})? (\S+)", line).groups()
+            pairs = re.findall(r'(\w+)=("(?:[^"\\]|\\.)*")', labels or "")
+            found.append((name, {label: json.loads(quoted, strict=False) for label, quoted in pairs}, float(value)))
+    return found
