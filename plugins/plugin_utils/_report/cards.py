@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Iterator, NamedTuple
 from ...module_utils._planning.busy import holder_name
 from .._fleet.entries import Finding
 from .._fleet.sickness import sickness, symptoms
-from .tally import LOST, UNREAD, Chip, Device, Host, State
+from .tally import LOST, UNKNOWN, UNREAD, Chip, Device, Host, State
 
 if TYPE_CHECKING:
-    from ...module_utils._planning.shapes import ChipResult, Holder, Slice
+    from ...module_utils._planning.shapes import ChipFacts, ChipResult, Holder, Slice
 
 WHOLE = "whole"
 _NO_LAYOUT = "no layout"
@@ -108,9 +108,8 @@ def drift(chip: ChipResult) -> Drift:
 
 
 def _size(cores: int | None, memory_mb: int | None) -> str:
-    return (f"{cores} AI core{'s' * (cores != 1)}, " if cores else "") + (
-        f"{memory_mb} MB" if memory_mb else "memory unknown"
-    )
+    memory = f"{memory_mb} MB" if memory_mb else "memory unknown"
+    return f"{cores} AI core{'s' * (cores != 1)}, {memory}" if cores else memory
 
 
 def _holder_lines(holders: list[Holder], split: bool) -> list[str]:
@@ -127,18 +126,17 @@ def _holder_terms(holders: list[Holder]) -> list[str]:
     return [f"{field}:{value}" for field, value in named if value]
 
 
-def _device(chip: Chip, device: Device, unavailable: str) -> Segment:
+def _device(chip: ChipFacts, device: Device, unavailable: str) -> Segment:
     vnpu, state = device.vnpu, device.state.value
     if vnpu:
         cores, label, caption = vnpu["ai_cores"], str(vnpu["id"]), vnpu["template"]
-        lines = [f"vNPU {label} on chip {chip.phy_id}: {caption}, {_size(cores, vnpu['memory_mb'])}"]
+        lines = [f"vNPU {label} on chip {chip['phy_id']}: {caption}, {_size(cores, vnpu['memory_mb'])}"]
         lines += ["Not in the boot file"] * (vnpu["saved"] is False)
         terms = [f"vnpu:{label}", f"template:{caption}"]
     else:
-        assert chip.facts
-        cores, label, caption = 1, WHOLE, chip.model
-        size = _size(chip.facts["ai_cores"], chip.facts.get("memory_mb"))
-        lines, terms = [f"Chip {chip.phy_id}: a whole {chip.model}, {size}"], [f"template:{WHOLE}"]
+        cores, label, caption = 1, WHOLE, chip["model"] or UNKNOWN
+        size = _size(chip["ai_cores"], chip.get("memory_mb"))
+        lines, terms = [f"Chip {chip['phy_id']}: a whole {caption}, {size}"], [f"template:{WHOLE}"]
     if device.state is State.USABLE:
         lines.append("Idle and usable")
         terms += ["is:idle", f"idle:{device.template or WHOLE}"]
@@ -161,7 +159,7 @@ def segments(host: Host, chip: Chip) -> Iterator[Segment]:
         details = "\n".join([f"Chip {chip.phy_id}: {trouble}", *_holder_lines(holders, False)])
         yield Segment("missing", 1, "●" * bool(holders) + "unreadable", chip.model, details, _holder_terms(holders))
     unavailable = trouble if chip.sick else "the host could not be read" if host.unread else "the entry is old"
-    yield from (_device(chip, device, unavailable) for device in chip.devices)
+    yield from (_device(chip.facts, device, unavailable) for device in chip.devices)
     free = chip.facts.get("free_ai_cores")
     if free and chip.vnpus:
         fit = ", ".join(chip.facts.get("templates_that_fit") or ()) or "no template"
