@@ -267,7 +267,12 @@ int dcmi_get_device_network_health(int card_id, int device_id, int *result);
 int dcmi_get_topo_info_by_device_id(int card_id1, int device_id1, int card_id2, int device_id2, int *topo_type);
 int dcmi_get_device_share_enable(int card_id, int device_id, int *enable_flag);
 int dcmi_set_device_share_enable(int card_id, int device_id, int enable_flag);
+int dcmi_get_device_share_config_recover_mode(unsigned int *enable_flag);
+int dcmi_set_device_share_config_recover_mode(unsigned int enable_flag);
 int dcmi_get_multi_die_policy(int *policy);
+int dcmi_set_multi_die_policy(int policy);
+int dcmi_get_multi_die_policy_config_recover_mode(unsigned int *enable_flag);
+int dcmi_set_multi_die_policy_config_recover_mode(unsigned int enable_flag);
 int dcmi_get_device_info(int card_id, int device_id, int main_cmd, unsigned int sub_cmd, void *buf, unsigned int *size);
 int dcmi_create_vdevice(
     int card_id, int device_id, struct dcmi_create_vdev_res_stru *vdev, struct dcmi_create_vdev_out *out);
@@ -315,6 +320,8 @@ int dcmiv2_get_device_network_health(int dev_id, int *result);
 int dcmiv2_get_topo_info_by_device_id(int dev_id1, int dev_id2, int *topo_type);
 int dcmiv2_get_device_share_enable(int dev_id, unsigned int *enable_flag);
 int dcmiv2_set_device_share_enable(int dev_id, unsigned int enable_flag);
+int dcmiv2_get_device_share_config_recover_mode(unsigned int *enable_flag);
+int dcmiv2_set_device_share_config_recover_mode(unsigned int enable_flag);
 int dcmiv2_get_device_info(int dev_id, int main_cmd, unsigned int sub_cmd, void *buf, unsigned int *size);
 
 #endif

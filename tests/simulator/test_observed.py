@@ -121,7 +121,11 @@ class Replay:
 
     def observe(self, what, args):
         if what == "@files":
-            paths = [*self.node.root.glob("run/**/*"), *self.node.root.glob("etc/vnpu.cfg*")]
+            paths = [
+                *self.node.root.glob("run/*_lock"),
+                *self.node.root.glob("run/*_lock/*"),
+                *self.node.root.glob("etc/vnpu.cfg*"),
+            ]
             return {f"/{path.relative_to(self.node.root)}": f"{path.stat().st_mode & 0o777:o}" for path in paths}
         path = self.node.root / args[0][1:]
         if what == "@write":

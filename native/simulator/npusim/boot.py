@@ -1,4 +1,4 @@
-"""A reboot, and the vendor's replay of /etc/vnpu.cfg after it."""
+"""A reboot, and the vendor's replay of saved vNPUs and chip sharing after it."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def power_cycle(root: Path) -> None:
         for pid in filter(str.isdigit, os.listdir(root / "proc")):
             processes.reap(root, int(pid))
         live.holders = type(live.holders)()
-        live.holder_count = live.settings.vdevice_mode = 0
+        live.holder_count = live.settings.vdevice_mode = live.settings.multi_die_policy = 0
     with suppress(FileNotFoundError):
         (root / _PENDING).unlink()
     processes.publish(root)
@@ -37,29 +37,43 @@ def forget_chip(root: Path, chip: Any) -> None:
             (root / f"dev/vdavinci{100 + 16 * chip.data.phy_id + slot}").unlink()
     chip.vnpus, chip.groups = type(chip.vnpus)(), type(chip.groups)()
     chip.sriov = chip.data.vm_split = False
+    if chip.data.device_share == 1:
+        chip.data.device_share = 0
 
 
-def _saved_lines(path: Path) -> list[str]:
-    """Whatever lies between the exact markers; the mode line plays no part."""
+def _saved_lines(path: Path, word: str, mode: str | None = None) -> list[str]:
+    """Whatever lies between the exact markers, provided that the file has the line `mode`."""
+    start, end = f"[{word}-config start]", f"[{word}-config end]"
     if path.is_symlink() or not path.is_file():
         return []
     lines = path.read_bytes().decode(errors="replace").split("\n")
-    if "[vnpu-config start]" not in lines:
+    if start not in lines or (mode and mode not in lines):
         return []
-    lines = lines[lines.index("[vnpu-config start]") + 1 :]
-    return lines[: lines.index("[vnpu-config end]")] if "[vnpu-config end]" in lines else []
+    lines = lines[lines.index(start) + 1 :]
+    return lines[: lines.index(end)] if end in lines else []
+
+
+def _replay_sharing(root: Path, family: str) -> None:
+    """On an A3 the script wants lines without a chip, which the library does not write. It does not know the 950."""
+    chip = {"310P": " -c ([01])", "910B": " -c ([01])", "A3": "()"}.get(family)
+    for line in _saved_lines(root / "etc/device_share.cfg", "device-share", "device-share-recover:enable"):
+        entry = chip and re.fullmatch(f"npu-smi set -t device-share -i ([0-7]){chip} -d 1", line)
+        if entry:
+            with suppress(SimulatorError):
+                control.share(root, int(entry[1]), int(entry[2] or 0))
 
 
 def start_replay(root: Path) -> None:
     """Starts the vendor's script for each chip. It has read the file, and created nothing yet."""
     with state.locked(root) as live:
-        pids = []
+        pids, family = [], live.family.decode()
         for chip in state.chips(live):
             if chip.data.state != b"gone":
                 pids.append(processes.new_pid(live))
                 argv = ["/bin/bash", f"/{tree.REPLAY_SCRIPT}", str(chip.data.phy_id)]
                 processes.spawn(root, pids[-1], argv, "host", None, {})
-    lines = [line for line in _saved_lines(root / tree.BOOT_FILE) if _ENTRY.match(line)]
+    _replay_sharing(root, family)
+    lines = [line for line in _saved_lines(root / tree.BOOT_FILE, "vnpu") if _ENTRY.match(line)]
     (root / _PENDING).write_text(json.dumps({"pids": pids, "lines": lines}))
 
 

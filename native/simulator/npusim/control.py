@@ -37,5 +37,9 @@ def destroy(root: Path, phy_id: int, id: int) -> None:
     _call(f"destroy vNPU {id}", "npusim_destroy", root, phy_id, id)
 
 
+def share(root: Path, card: int, device: int) -> None:
+    _call(f"share device {device} of card {card}", "npusim_share", root, card, device)
+
+
 def publish_claims(root: Path) -> None:
     _call("list its namespaces", "npusim_publish", root)

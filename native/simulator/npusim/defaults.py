@@ -83,7 +83,9 @@ def missing_symbols(family: str | None, driver_version: str) -> list[str]:
     release = _release(driver_version)
     missing = []
     if release < (25, 7) and family != "950":
-        missing += ["dcmiv2_*", "dcmi_get_multi_die_policy"]
+        missing += ["dcmiv2_*", "dcmi_?et_multi_die_policy*"]
+    if release < (25, 5):
+        missing += ["dcmi_?et_device_share_config_recover_mode"]
     if release < (22, 0):
         missing += ["dcmi_get_device_chip_info_v2", "dcmi_get_vdevice_mode", "dcmi_?et_vnpu_config_recover_mode"]
     return missing

@@ -133,6 +133,10 @@ class Node:
         with state.locked(self.root) as live:
             return state.chip(live, phy_id).data.device_share == 1
 
+    def multi_die_policy(self) -> int:
+        with state.locked(self.root) as live:
+            return int(live.settings.multi_die_policy)
+
     def vnpus(self) -> list[dict[str, Any]]:
         """The live vNPUs by id. No two creations share a `serial`."""
         with state.locked(self.root) as live:

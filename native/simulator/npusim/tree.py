@@ -13,6 +13,7 @@ from .errors import SimulatorError
 
 BOOT_FILE = "etc/vnpu.cfg"
 REPLAY_SCRIPT = "usr/local/Ascend/driver/script/vnpu_config_recover.sh"
+_SHARE_SCRIPT = "usr/local/Ascend/driver/script/device_share_config_recover.sh"
 _BOOT_SCRIPT = "usr/bin/device_boot_init.sh"
 _MARKER = ".npusim"
 _FOLDERS = ("dev", "etc", "opt", "proc", "run", "sys", "usr", "var")
@@ -112,7 +113,8 @@ def install_driver(root: Path, machine: dict[str, Any], library: Path) -> None:
         "Driver_Install_Mode=normal\nDriver_Install_Status=complete\n",
     )
     make_folder((root / REPLAY_SCRIPT).parent)
-    write(root / REPLAY_SCRIPT, "#!/bin/bash\n# A stand-in: npu-sim reboot does this script's work.\n", 0o500)
+    for script in (REPLAY_SCRIPT, _SHARE_SCRIPT):
+        write(root / script, "#!/bin/bash\n# A stand-in: npu-sim reboot does this script's work.\n", 0o500)
     write(root / BOOT_FILE, "vnpu_config_recover:enable\n[vnpu-config start]\n[vnpu-config end]\n", 0o600)
 
 
@@ -121,7 +123,7 @@ def install_boot_script(root: Path, kind: str) -> None:
     path = root / _BOOT_SCRIPT
     _remove(path)
     if kind != "absent":
-        call = f'${{Driver_Install_Path_Param}}/driver/script/{Path(REPLAY_SCRIPT).name} "$1"\n'
+        call = "".join(f'/{script} "$1"\n' for script in (REPLAY_SCRIPT, _SHARE_SCRIPT))
         make_folder(path.parent)
         write(path, "#!/bin/bash\n. /etc/ascend_install.info\n" + (call if kind == "replays" else ""), 0o550)
 
@@ -153,7 +155,8 @@ def _remove(path: Path) -> None:
 
 
 def remove_driver(root: Path) -> None:
-    for name in (_LIBRARY, _TOOL, _TOOL_LINK, _VERSION_INFO, _INSTALL_INFO, BOOT_FILE, REPLAY_SCRIPT, _BOOT_SCRIPT):
+    scripts = (REPLAY_SCRIPT, _SHARE_SCRIPT, _BOOT_SCRIPT)
+    for name in (_LIBRARY, _TOOL, _TOOL_LINK, _VERSION_INFO, _INSTALL_INFO, BOOT_FILE, *scripts):
         _remove(root / name)
     shutil.rmtree(root / "dev")
     make_folder(root / "dev")

@@ -229,6 +229,31 @@ int dcmi_get_multi_die_policy(int *policy)
     GET(NODE, policy, IS(FA3) ? give(policy, state->settings.multi_die_policy) : NOT_SUPPORTED, "");
 }
 
+int dcmi_set_multi_die_policy(int policy)
+{
+    CALL(NO_TARGET, set_die_policy(policy), "i", policy);
+}
+
+int dcmi_get_device_share_config_recover_mode(unsigned int *enable_flag)
+{
+    CALL(NO_TARGET, get_switch_recovery(&share_file, enable_flag), "");
+}
+
+int dcmi_set_device_share_config_recover_mode(unsigned int enable_flag)
+{
+    CALL(NO_TARGET, set_switch_recovery(&share_file, enable_flag), "u", enable_flag);
+}
+
+int dcmi_get_multi_die_policy_config_recover_mode(unsigned int *enable_flag)
+{
+    CALL(NO_TARGET, get_switch_recovery(&policy_file, enable_flag), "");
+}
+
+int dcmi_set_multi_die_policy_config_recover_mode(unsigned int enable_flag)
+{
+    CALL(NO_TARGET, set_switch_recovery(&policy_file, enable_flag), "u", enable_flag);
+}
+
 int dcmi_get_device_info(int card_id, int device_id, int main_cmd, unsigned int sub_cmd, void *buf, unsigned int *size)
 {
     CALL(CHIP, device_info(t, main_cmd, sub_cmd, buf, size), "iiiu", card_id, device_id, main_cmd, sub_cmd);

@@ -162,6 +162,16 @@ int dcmiv2_set_device_share_enable(int dev_id, unsigned int enable_flag)
     CALL(CHIP, set_device_share(t, enable_flag), "iu", dev_id, enable_flag);
 }
 
+int dcmiv2_get_device_share_config_recover_mode(unsigned int *enable_flag)
+{
+    CALL(NO_TARGET, get_switch_recovery(&share_file, enable_flag), "");
+}
+
+int dcmiv2_set_device_share_config_recover_mode(unsigned int enable_flag)
+{
+    CALL(NO_TARGET, set_switch_recovery(&share_file, enable_flag), "u", enable_flag);
+}
+
 int dcmiv2_get_device_info(int dev_id, int main_cmd, unsigned int sub_cmd, void *buf, unsigned int *size)
 {
     CALL(CHIP, session.ready ? device_info(t, main_cmd, sub_cmd, buf, size) : INVALID, "iiu", dev_id, main_cmd,

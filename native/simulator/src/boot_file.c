@@ -12,7 +12,6 @@
 #define MODE "vnpu_config_recover:"
 #define START "[vnpu-config start]\n"
 #define END "[vnpu-config end]\n"
-#define STDIO_BUFFER 4096
 #define DEFAULT_TEXT MODE "enable\n" START END
 
 /* The file while the vendor's lock is held. */
@@ -22,59 +21,6 @@ struct file {
     const char *mode;       /* the mode's value */
     const char *body, *end; /* the lines between the markers; NULL unless both are usable */
 };
-
-static const char *next_line(const char *line)
-{
-    const char *end = strchrnul(line, '\n');
-    return *end ? end + 1 : end;
-}
-
-static const char *find_line(const char *line, const char *prefix)
-{
-    for (; *line; line = next_line(line))
-        if (strncmp(line, prefix, strlen(prefix)) == 0)
-            return line;
-    return NULL;
-}
-
-static char *read_text(const char *name)
-{
-    char path[PATH_MAX], *text = NULL;
-    size_t size = 0;
-    FILE *stream = fopen(node_path(path, name), "re");
-    if (!stream)
-        return NULL;
-    if (getdelim(&text, &size, '\0', stream) < 0) {
-        free(text);
-        text = ferror(stream) ? NULL : strdup("");
-    }
-    fclose(stream);
-    return text;
-}
-
-/*
- * On the host the old file becomes the backup first, so a kill can leave only that.
- * The library syncs before it flushes and ignores what fclose says. So on a full disk, a text that fits in stdio's
- * buffer counts as written: the file is left empty and the backup is deleted. A longer one fails, and is put back.
- */
-static bool write_text(const char *text, bool backup)
-{
-    char path[PATH_MAX], backup_path[PATH_MAX];
-    ssize_t length = strlen(text);
-    node_path(path, FILE_NAME);
-    node_path(backup_path, BACKUP_NAME);
-    if (state->settings.readonly_etc || (backup && rename(path, backup_path)))
-        return false;
-    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    bool stored = !state->settings.full_etc && write(fd, text, length) == length;
-    bool written = fd >= 0 && (stored || length < STDIO_BUFFER);
-    close(fd);
-    if (backup && written)
-        unlink(backup_path);
-    else if (backup)
-        rename(backup_path, path);
-    return written;
-}
 
 static int take_lock(void)
 {
@@ -105,7 +51,7 @@ static int open_file(struct file *file)
         bool restored = file->text && !state->settings.readonly_etc &&
                         !rename(node_path(backup, BACKUP_NAME), node_path(path, FILE_NAME));
         free(file->text);
-        file->text = restored || write_text(DEFAULT_TEXT, false) ? read_text(FILE_NAME) : NULL;
+        file->text = restored || write_text(FILE_NAME, DEFAULT_TEXT, false) ? read_text(FILE_NAME) : NULL;
         if (!file->text)
             return FILE_FAILED;
     }
@@ -129,7 +75,7 @@ static int close_file(struct file *file, int code)
 
 static int save(char *text)
 {
-    bool written = write_text(text, !CALLER(PRIVILEGED | CONTAINER));
+    bool written = write_text(FILE_NAME, text, !CALLER(PRIVILEGED | CONTAINER));
     free(text);
     return written ? 0 : INVALID;
 }

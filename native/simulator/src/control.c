@@ -41,6 +41,14 @@ int npusim_destroy(const char *root, int phy_id, unsigned id)
     return enter(root) ? leave(vnpu_destroy(as_root(phy_id), id)) : INNER;
 }
 
+int npusim_share(const char *root, int card, int device)
+{
+    if (!enter(root))
+        return INNER;
+    session_open(ROOT);
+    return leave(set_device_share(target_v1(card, device), true));
+}
+
 int npusim_publish(const char *root)
 {
     if (!enter(root))

@@ -52,17 +52,16 @@ void node_detach(void)
 
 __attribute__((constructor)) static void attach_to_own_node(void)
 {
-    static const char tail[] = DRIVER_FOLDER "/libdcmi.so";
-    char path[PATH_MAX];
+    char path[PATH_MAX], *end;
     Dl_info self;
-    if (!dladdr(&lock_fd, &self) || !realpath(self.dli_fname, path) || strlen(path) < strlen(tail))
+    if (!dladdr(&lock_fd, &self) || !realpath(self.dli_fname, path))
         return;
-    char *end = path + strlen(path) - strlen(tail);
-    if (!SAME(end, tail))
-        return;
-    *end = '\0';
-    if (!node_attach(path))
-        return;
+    /* Products keep the library in different folders, so the node is the nearest one above that has a state. */
+    do {
+        if (!(end = strrchr(path, '/')))
+            return;
+        *end = '\0';
+    } while (!node_attach(path));
     if (SAME(program_invocation_short_name, "npu-smi") || !state->settings.chatter)
         return;
     /* One line waits in C's buffer until exit; the other looks like the start of a module's result. */

@@ -1,6 +1,8 @@
 /* Initialisation: the card table and the caller's identity are snapshots, private to the process. */
+#include <spawn.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "sim.h"
@@ -33,12 +35,25 @@ static int by_card_id(const void *a, const void *b)
     return ((const struct card *)a)->id - ((const struct card *)b)->id;
 }
 
-static struct card *find_card(int id)
+struct card *find_card(int id)
 {
     for (int i = 0; id >= 0 && i < session.card_count; i++)
         if (session.cards[i].id == id)
             return &session.cards[i];
     return NULL;
+}
+
+/* A dead die takes its card with it. An independent one stays, with logic id 0, so the first chip answers for it. */
+static void mark_dead_dies(struct card *card)
+{
+    int dead = 0;
+    for (int i = 0; i < card->count; i++)
+        if (SAME(card->chips[i]->data.state, "dead")) {
+            card->chips[i] = state->chips;
+            dead++;
+        }
+    if (dead == card->count || (dead && !(IS(FA3) && state->settings.multi_die_policy)))
+        *card = (struct card){.id = -1};
 }
 
 static void list_cards(void)
@@ -62,9 +77,7 @@ static void list_cards(void)
             struct address at = pci_address(card->chips[0]);
             card->id = at.domain << 16 | at.bus << 8 | at.device << 3 | at.function;
         }
-        for (int i = 0; i < card->count; i++)
-            if (SAME(card->chips[i]->data.state, "dead"))
-                *card = (struct card){.id = -1};
+        mark_dead_dies(card);
     }
     qsort(session.cards, session.card_count, sizeof *session.cards, by_card_id);
 }
@@ -96,9 +109,22 @@ void session_open(enum caller caller)
     make_lock_folders();
 }
 
+/* The real library learns where it runs from dmidecode, mount and others, before it can refuse. */
+static void start_programs(void)
+{
+    int count = node_family() & (F310 | F310P) ? 29 : 17;
+    node_unlock();
+    for (pid_t pid; count--;)
+        if (!posix_spawn(&pid, "/bin/sh", NULL, NULL, (char *[]){"sh", "-c", ":", NULL}, environ))
+            waitpid(pid, NULL, 0);
+    node_lock();
+}
+
 int session_init(bool v2)
 {
     char path[PATH_MAX];
+    if (state->settings.init_starts_programs)
+        start_programs();
     /* Even an init that is refused forgets the last one, and leaves the library marked ready. */
     session = (struct session){.ready = session.ready};
     if (state->settings.init_code)

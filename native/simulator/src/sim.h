@@ -82,6 +82,7 @@ int session_cards(int *count, int *ids, int room);
 int session_chips_in_card(int card, int *count);
 int session_devices(int *ids, int *count, int room);
 struct target target_v1(int card, int device);
+struct card *find_card(int id);
 struct target target_v2(int logic_id);
 struct target target_by_logic_id(int logic_id);
 struct target target_by_phy_id(int phy_id);
@@ -160,7 +161,24 @@ int get_vdevice_mode(int *mode);
 int get_work_mode(unsigned char *mode);
 int get_recover_mode(unsigned *mode);
 int set_recover_mode(unsigned mode);
+
+/* sharing.c */
+struct switch_file {
+    const char *path, *word;
+    int families;
+};
+
+extern const struct switch_file share_file, policy_file;
+int get_switch_recovery(const struct switch_file *file, unsigned *enable);
+int set_switch_recovery(const struct switch_file *file, unsigned enable);
 int set_device_share(struct target t, unsigned enable);
+int set_die_policy(unsigned policy);
+
+/* text.c: the library's files in /etc. */
+const char *next_line(const char *line);
+const char *find_line(const char *line, const char *prefix);
+char *read_text(const char *name);
+bool write_text(const char *name, const char *text, bool backup);
 
 /* groups.c */
 int group_create(struct target t, int ts, const struct dcmi_capability_group_info *info);

@@ -42,6 +42,7 @@ struct settings {
     int64_t sriov_ms;
     int64_t mcu_ms;
     int64_t init_mcu_queries;
+    int64_t init_starts_programs;
     int64_t lock_wait_ms;
 };
 

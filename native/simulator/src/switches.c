@@ -1,4 +1,4 @@
-/* The driver's switches: vNPU mode, work mode, recovery and device share. */
+/* The driver's switches: vNPU mode, work mode and the recovery of vNPUs. */
 #include "sim.h"
 
 static bool may_use_modes(void)
@@ -48,18 +48,4 @@ int set_recover_mode(unsigned mode)
     if (code || mode > 1)
         return code ? code : INVALID;
     return boot_file_set_mode(mode) ? INNER : 0;
-}
-
-int set_device_share(struct target t, unsigned enable)
-{
-    if (CALLER(USER | CONTAINER))
-        return NOT_PERMITTED;
-    if (enable > 1 || t.code)
-        return enable > 1 ? INVALID : t.code;
-    if (t.chip->data.device_share == UNSUPPORTED)
-        return NOT_SUPPORTED;
-    if (t.chip->data.device_share != enable && holders_claim(t.chip))
-        return CHIP_BUSY;
-    t.chip->data.device_share = enable;
-    return 0;
 }
