@@ -47,7 +47,21 @@ def test_a_950_is_found_through_the_second_api(make_node):
     found = facts(node)
     assert (found["state"], found["api"], found["errors"]) == ("ready", "v2", [])
     assert [[chip[key] for key in IDS] for chip in found["chips"]] == [[None, None, 0, 8], [None, None, 1, 9]]
-    assert [call["function"] for call in node.calls() if "init" in call["function"]] == ["dcmi_init", "dcmiv2_init"]
+    assert [call["function"] for call in node.calls() if "init" in call["function"]] == ["dcmiv2_init"]
+
+
+@pytest.mark.parametrize(
+    ("machine", "bus", "inits"),
+    [
+        ("950", {"pci_address": None}, ["dcmi_init", "dcmiv2_init"]),
+        ("910b4", {"pci_device": 0xD806, "driver_version": "26.0.0"}, ["dcmiv2_init", "dcmi_init"]),
+        ("910b4", {"pci_device": 0xD806}, ["dcmi_init"]),
+    ],
+)
+def test_the_other_api_is_tried_when_the_bus_is_silent_or_misleads(make_node, machine, bus, inits):
+    node = make_node(machine, chips=1, **bus)
+    assert facts(node)["state"] == "ready"
+    assert [call["function"] for call in node.calls() if "init" in call["function"]] == inits
 
 
 def test_a_huawei_bmc_is_no_npu(make_node, without_cffi):

@@ -11,7 +11,6 @@ import marshal
 import os
 import select
 import signal
-import tempfile
 import time
 from typing import Any
 
@@ -20,49 +19,78 @@ from .codes import DriverCrash, DriverError
 from .library import Library
 
 _MESSAGE_SIZE = 4096  # a pipe delivers up to this much in one piece, and no call needs more
+_PIPE_SIZE = 65536
+_PRINTED_BYTES = 200
 _GRACE_SECONDS = 2
 
 
 class Child:
     def __init__(self, ffi: Any, library: Library, timeout: float) -> None:
         self._timeout = timeout
-        self._output = tempfile.TemporaryFile()  # noqa: SIM115 - closed with the child
-        requests, self._requests = os.pipe()
-        self._replies, replies = os.pipe()
-        self._pid = os.fork()
+        self._printed = b""
+        ends: list[int] = []
+        try:
+            for _pipe in range(3):
+                ends += os.pipe()
+            self._pid = os.fork()
+        except OSError as error:
+            for end in ends:
+                os.close(end)
+            raise DriverError(f"no process could be started for the driver: {error.strerror}") from None
+        # Pipes alone, since no folder may be writable. We keep both ends of the output's, so that it never ends.
+        requests, self._requests, self._replies, replies, self._output, self._printer = ends
         if self._pid == 0:
             try:
                 os.close(self._requests)
                 os.close(self._replies)
                 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-                os.dup2(self._output.fileno(), 1)
-                os.dup2(self._output.fileno(), 2)
+                os.set_blocking(self._printer, False)
+                os.dup2(self._printer, 1)
+                os.dup2(self._printer, 2)
                 _serve(ffi, library, timeout, requests, replies)
             finally:
                 os._exit(0)
         os.close(requests)
         os.close(replies)
         self.alive = True
-        problem = self._receive("loading libdcmi.so")
+        problem = self._exchange("loading libdcmi.so", b"")
         if problem:
             self.close()
-            raise DriverError(
-                f"{library.path} cannot be loaded: {problem}. Reinstall the driver", reason=Reason.NO_DRIVER
-            )
+            message = f"{library.path} cannot be loaded: {problem}"
+            if library.left_out:
+                raise DriverError(f"{message}. {library.left_out}", reason=library.left_out.reason)
+            raise DriverError(f"{message}. Reinstall the driver", reason=Reason.NO_DRIVER)
 
     def call(self, function: str, arguments: list[int | bytearray] | None) -> int | None:
         """The return code, or None if the library lacks the function. Without arguments, only look it up."""
-        with contextlib.suppress(BrokenPipeError):
-            os.write(self._requests, marshal.dumps((function, arguments)))
-        code, buffers = self._receive(function)
+        code, buffers = self._exchange(function, marshal.dumps((function, arguments)))
         for mine, filled in zip((each for each in arguments or () if isinstance(each, bytearray)), buffers):
             mine[:] = filled
         return code
 
+    def _exchange(self, doing: str, request: bytes) -> Any:
+        try:
+            with contextlib.suppress(BrokenPipeError):
+                os.write(self._requests, request)
+            return self._receive(doing)
+        except BaseException:
+            if self.alive:
+                self.close()  # or the next call would get this one's reply
+            raise
+
+    def _wait_for_reply(self) -> bool:
+        deadline = time.monotonic() + self._timeout
+        while time.monotonic() < deadline:
+            ready = select.select([self._replies, self._output], [], [], max(0, deadline - time.monotonic()))[0]
+            if self._output in ready:
+                self._printed = (self._printed + os.read(self._output, _PIPE_SIZE))[-_PRINTED_BYTES:]
+            if self._replies in ready:
+                return True
+        return False
+
     def _receive(self, doing: str) -> Any:
-        if not select.select([self._replies], [], [], self._timeout)[0]:
+        if not self._wait_for_reply():
             os.kill(self._pid, signal.SIGKILL)
-            self.close()
             raise DriverError(
                 f"{doing} gave no answer in {self._timeout:g} s. Look for a stuck driver in dmesg, or raise timeout",
                 reason=Reason.TIMEOUT,
@@ -70,8 +98,7 @@ class Child:
         reply = os.read(self._replies, _MESSAGE_SIZE)
         if reply:
             return marshal.loads(reply)
-        self._output.seek(0)
-        printed = self._output.read()[-200:].decode(errors="replace").strip()
+        printed = self._printed.decode(errors="replace").strip()
         status = self.close()
         end = signal.Signals(os.WTERMSIG(status)).name if os.WIFSIGNALED(status) else f"exit {os.WEXITSTATUS(status)}"
         raise DriverCrash(
@@ -84,8 +111,8 @@ class Child:
         os.close(self._requests)
         deadline = time.monotonic() + _GRACE_SECONDS
         select.select([self._replies], [], [], _GRACE_SECONDS)
-        os.close(self._replies)
-        self._output.close()
+        for end in (self._replies, self._output, self._printer):
+            os.close(end)
         while True:
             pid, status = os.waitpid(self._pid, os.WNOHANG)
             if pid or time.monotonic() > deadline:
@@ -118,7 +145,11 @@ def _load(ffi: Any, library: Library) -> list[Any]:
     try:
         return [ffi.dlopen(library.path)]
     except OSError:
-        return [*(ffi.dlopen(path, ffi.RTLD_GLOBAL) for path in library.dependencies), ffi.dlopen(library.path)]
+        loaded = []
+        for path in library.dependencies:
+            with contextlib.suppress(OSError):  # this build may not need it; if it does, the last line says so
+                loaded.append(ffi.dlopen(path, ffi.RTLD_GLOBAL))
+        return [*loaded, ffi.dlopen(library.path)]
 
 
 def _call(ffi: Any, loaded: Any, name: str, arguments: list[int | bytes] | None) -> tuple[int | None, list[bytearray]]:

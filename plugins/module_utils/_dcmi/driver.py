@@ -74,11 +74,25 @@ class Driver(Session):
                     )
                 except DriverError as error:
                     errors.append(error)
-        # A die that is absent from its card answers with another's logic id.
-        physical = [chip.phy_id for chip in chips]
-        twins = [chip for chip in chips if physical.count(chip.phy_id) > 1]
-        errors += [DriverError(f"more than one chip claims physical id {chip.phy_id}") for chip in twins]
-        return sorted(set(chips) - set(twins)), errors
+        found = []
+        for phy_id in sorted({chip.phy_id for chip in chips}):
+            claimants = [chip for chip in chips if chip.phy_id == phy_id]
+            true = claimants if len(claimants) == 1 else self._true_claimant(claimants)
+            found += true
+            for chip in (chip for chip in claimants if chip not in true):
+                dead = f"device {chip.device_id} of card {chip.card_id} has failed to start"
+                errors.append(DriverError(dead if true else f"more than one chip claims physical id {phy_id}"))
+        return found, errors
+
+    def _true_claimant(self, claimants: list[Address]) -> list[Address]:
+        """A dead die keeps logic id 0, so it answers as the first chip does, which knows the card that it is on."""
+        if {chip.logic_id for chip in claimants} != {0}:
+            return []
+        try:
+            slot = self._board(claimants[0])[1]
+        except DriverError:
+            return []
+        return [chip for chip in claimants if chip.card_id == slot][:1]
 
     def _address(self, logic_id: int, card_id: int | None, device_id: int | None) -> Address:
         return Address(self._id("get_device_phyid_from_logicid", (logic_id,)), logic_id, card_id, device_id)
@@ -109,13 +123,17 @@ class Driver(Session):
             "ai_cores": known(info.at.aicore_cnt) or None,
         }
 
-    def board_id(self, chip: Address) -> int:
+    def _board(self, chip: Address) -> tuple[int, int]:
+        """Its id and its slot."""
         info = self.buffer("struct dcmi_board_info")
         info.at.board_id = ALL_ONES
         self.call("get_device_board_info", chip.key, info)
         if info.at.board_id == ALL_ONES:
             raise blank("the board id")
-        return int(info.at.board_id)
+        return int(info.at.board_id), int(info.at.slot_id)
+
+    def board_id(self, chip: Address) -> int:
+        return self._board(chip)[0]
 
     def pci(self, chip: Address) -> tuple[str, int]:
         """The chip's PCI address and device id."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections import Counter
 from typing import Any
 
@@ -16,6 +17,7 @@ from .tables import TABLES
 _SLACK_BYTES = 256
 # After this many time-outs of one function, or on one chip, it is not asked again.
 _STRIKES = 2
+_INITS = {"v1": "dcmi_init", "v2": "dcmiv2_init"}
 _V2_NAMES = {
     "get_card_list": "get_device_list",
     "get_device_phyid_from_logicid": "get_chip_phy_id_by_dev_id",
@@ -31,7 +33,7 @@ _DECLARED = {entry[4:].decode() for entry in TABLES["_globals"][::2]}
 
 
 class Buffer:
-    """Zeroed memory for `count` values of a C type. `at` is a pointer to the first."""
+    """Zeroed memory for `count` values of a C type. `at` points to the first, and is valid only while this lives."""
 
     def __init__(self, ffi: Any, c_type: str, count: int) -> None:
         self.size: int = ffi.sizeof(c_type) * count
@@ -41,22 +43,24 @@ class Buffer:
 
 
 class Session:
-    def __init__(self, root: str, timeout: float) -> None:
+    def __init__(self, root: str, timeout: float, api: str = "v1") -> None:
+        """`api` is the generation to try first."""
         self._library = find_library(root)
         self._ffi = import_backend(root).FFI("dcmi", **TABLES)
         self._timeout = timeout
         self._strikes: Counter[Any] = Counter()
         self._given_up: DriverError | None = None
-        self.hung: dict[tuple[int, ...], DriverError] = {}  # the last time-out on each chip
-        self.api = self._start()
+        began = time.monotonic()
+        self.api = self._start(api)
+        self.start_seconds = time.monotonic() - began
 
-    def _start(self) -> str:
+    def _start(self, first: str) -> str:
         self._child = Child(self._ffi, self._library, self._timeout)
         errors = []
-        # A refused init wipes a good one, so V2 is tried only when V1 has failed.
-        for api, function in (("v1", "dcmi_init"), ("v2", "dcmiv2_init")):
+        # A refused init wipes a good one, and costs as much, so the other is tried only when the first is refused.
+        for api in sorted(_INITS, key=lambda each: each != first):
             try:
-                self._send(function, [])
+                self._send(_INITS[api], [])
                 return api
             except DriverError as error:
                 errors.append(error)
@@ -95,7 +99,6 @@ class Session:
         except DriverError as error:
             if error.timed_out:
                 self._strikes.update(suspects)
-                self.hung[chip] = error
             raise
 
     def number(self, name: str, chip: tuple[int, ...], *arguments: int, c_type: str = "unsigned int") -> int:
@@ -122,7 +125,7 @@ class Session:
     def _run(self, function: str, arguments: list[int | bytearray] | None) -> None:
         if not self._child.alive and not self._given_up:
             try:
-                self._start()
+                self._start(self.api)
             except DriverError as error:
                 self._given_up = DriverError(
                     str(error), reason=Reason.TIMEOUT if error.timed_out else Reason.DRIVER_ERROR
