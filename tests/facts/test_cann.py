@@ -214,3 +214,25 @@ def test_a_platform_file_that_gives_nothing_is_one_error(make_node):
     found = facts(node)
     assert [chip["platform"] for chip in found["chips"]] == [None, None]
     assert ["Ascend310P3.ini" in error for error in found["errors"]] == [True]
+
+
+RUNNING = "# version: 1.0\nruntime_running_version=[7.7.0.1.238:8.1.RC1]\nhccl_running_version=[7.7.0.1.238:8.1.RC1]\n"
+
+
+@pytest.mark.parametrize("install_info", [True, False])
+@pytest.mark.parametrize("version_cfg", [True, False])
+def test_a_release_is_found_behind_its_internal_number_with_the_components_of_latest(
+    make_node, install_info, version_cfg
+):
+    node = make_node("310p", chips=1)
+    base = node.root / BASE / "ascend-toolkit"
+    write(base / "8.1.RC1/runtime/version.info", "Version=7.7.0.1.238\nversion_dir=8.1.RC1\n")
+    (base / "latest").mkdir()
+    (base / "latest/runtime").symlink_to("../8.1.RC1/runtime")
+    if install_info:
+        install(base / "8.1.RC1", "8.1.RC1", socs=())
+    if version_cfg:
+        write(base / "latest/version.cfg", RUNNING)
+    (found,) = facts(node)["cann"]
+    assert (found["path"], found["version"], found["active"]) == (f"/{BASE}/ascend-toolkit/8.1.RC1", "8.1.RC1", True)
+    assert found["components"] == ({"runtime": "8.1.RC1", "hccl": "8.1.RC1"} if version_cfg else {})

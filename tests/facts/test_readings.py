@@ -25,8 +25,9 @@ MODELS = {
     "910b4-1-old": ("910B4-1", T20_SMALL),
     "950": ("950PR_9579", []),
     "a3": ("910_9382", T24),
-    "a3-old": ("910_9382", T24),
+    "a3-old": ("910_9382", []),
 }
+SAVE_SHARING = ("310P", "910B", "A3", "950")
 OPTIONAL = {"platform", "sensors", "processes", "network", "firmware"}
 
 
@@ -75,6 +76,10 @@ def expected_network(family, data, chips):
     }
 
 
+def sharing_at_boot(machine):
+    return False if machine["family"] in SAVE_SHARING and machine["driver_version"] >= "25.5" else None
+
+
 def expected_chip(name, machine, data):
     family, (model, templates) = machine["family"], MODELS[name]
     card = [chip["phy_id"] for chip in machine["chips"] if chip["card_id"] == data["card_id"]]
@@ -100,6 +105,7 @@ def expected_chip(name, machine, data):
         "vnpus": None if family == "310" else [],
         "holders": [],
         "device_share": False,
+        "device_share_at_boot": sharing_at_boot(machine),
         "capability_groups": [] if name in ("310p", "310p-sparse") else None,
         "platform": None,
         "processes": [],
@@ -130,13 +136,24 @@ def test_all_subsets_match_the_machine(make_node, name):
         "vnpu_mode": None if family == "950" else "container",
         "vnpu_recover": True if family in ("310P", "910", "910B") else None,
         "multi_die_policy": "union" if name == "a3" else None,
-        "boot_file": {"problem": None, "well_formed": True, "lines": []},
+        "multi_die_policy_recover": False if name == "a3" else None,
+        "multi_die_policy_at_boot": "union" if name == "a3" else None,
+        "device_share_recover": sharing_at_boot(machine),
+        "faults": [],
+        "has_recovery_calls": family != "950",
+        "boot_file": {
+            **{"problem": None, "write_problem": None, "well_formed": True, "lines": [], "doubled_ids": []},
+            "restored_by": "driver" if family in ("310P", "910", "910B") else None,
+        },
+        "cdi": {"present": False, "current": False, "library_path": False, "devices": [], "write_problem": None},
+        "unfinished_rollout": False,
         "other_managers": [],
         "device_plugin_running": False,
         "lost_chips": {"count": 0, "phy_ids": [], "pci_addresses": [], "families": []},
         "cann": [],
     }
     assert node.changing_calls() == []
+    assert len([call for call in node.calls() if call["function"].endswith("_init")]) == 1
 
 
 @pytest.mark.parametrize(
@@ -171,9 +188,9 @@ def test_the_default_makes_few_calls_and_no_slow_one(make_node, name):
     node = make_node(name)
     facts(node, check=True)
     called = [call["function"] for call in node.calls()]
-    slow = ("elabel", "mcu", "component", "compatibility", "product_type", "recover_mode")
+    slow = ("elabel", "mcu", "component", "compatibility", "product_type", "vnpu_config_recover_mode")
     assert not [function for function in called if any(word in function for word in slow)]
-    assert len(called) <= 5 + 13 * len(node.chips())
+    assert len(called) <= 6 + 13 * len(node.chips())
     assert len({call["pid"] for call in node.calls()}) == 1
 
 
@@ -243,28 +260,18 @@ def test_processes_name_their_vnpu_where_it_is_known(make_node):
     assert found == [[entry(tied, vnpu), entry(untied, None)], [entry(whole, None)]]
 
 
-def test_firmware_is_read_by_one_process_for_each_card(make_node):
+def test_each_cards_controller_is_asked_once(make_node):
     node = make_node("a3")
-    facts(node, gather_subset="firmware")
-    cards = {}
-    for call in node.calls():
-        if call["function"] in ("dcmi_get_card_elabel_v2", "dcmi_get_device_compatibility"):
-            cards.setdefault(call["pid"], []).append(call["args"][0])
-    # One label, and the compatibility of two dies.
-    assert sorted(cards.values()) == [[card] * 3 for card in range(8)]
-
-
-def test_a_card_that_waits_does_not_hold_up_the_next(make_node, tmp_path):
-    node, flag = make_node("310p"), tmp_path / "second-card-was-asked"
-    wait = f"timeout 60 sh -c 'until [ -e {flag} ]; do sleep 0.02; done'"
-    node.set_fault("dcmi_get_device_component_count", "run", chip=0, then=wait)
-    node.set_fault("dcmi_get_device_compatibility", "run", chip=1, then=f"touch {flag}")
-    facts(node, gather_subset="firmware")
-    order = [call["args"][0] for call in node.calls() if call["function"] == "dcmi_get_device_compatibility"]
-    assert order == [5, 4]
-
-
-def test_more_cards_than_readers_are_all_read(make_node):
-    node = make_node({"family": "910B", "chips": [{"serial": f"S{number}"} for number in range(16)]})
     serials = [chip["firmware"]["serial_number"] for chip in facts(node, gather_subset="firmware")["chips"]]
-    assert serials == [f"S{number}" for number in range(16)]
+    assert serials == [f"SIMA3{1 + die // 2:08d}" for die in range(16)]
+    assert [call["args"] for call in node.calls() if "elabel" in call["function"]] == [[card] for card in range(8)]
+
+
+def test_facts_leave_the_drivers_empty_files_empty(make_node):
+    node = make_node("a3", chips=2)
+    files = [node.root / f"etc/{name}.cfg" for name in ("device_share", "multi_die_policy")]
+    for path in files:
+        path.touch()
+    found = facts(node)
+    assert (found["device_share_recover"], found["multi_die_policy_at_boot"], found["errors"]) == (False, "union", [])
+    assert [path.read_text() for path in files] == ["", ""]

@@ -124,7 +124,7 @@ def test_a_caller_that_is_not_root_loses_only_what_needs_root(make_node):
     healthy = facts(node, gather_subset="all")
     node.configure(caller="user")
     sick = facts(node, gather_subset="all")
-    assert lost_facts(healthy, sick) == [VNPUS | {"firmware.version", "firmware.compatible"}]
+    assert lost_facts(healthy, sick) == [VNPUS | {"device_share_at_boot", "firmware.version", "firmware.compatible"}]
     assert (sick["state"], sick["vnpu_mode"]) == ("ready", None)
     assert all("become: true" in errors[0] for errors in (sick["errors"], sick["chips"][0]["errors"]))
 
@@ -148,8 +148,19 @@ def test_an_init_that_never_returns_is_an_error(make_node, mode, words):
     assert found["state"] == "error" and words in found["errors"][0]
 
 
-def test_a_firmware_reader_that_is_killed_costs_nothing(make_node):
-    node = make_node("310p")
-    healthy = facts(node, gather_subset="firmware")
-    node.set_fault("dcmi_get_device_component_count", "kill_parent", chip=1, nth=1)
-    assert facts(node, gather_subset="firmware") == healthy
+@pytest.mark.parametrize("dead", [[1], [2], [3], [0], [1, 4], [2, 3]])
+def test_an_a3_with_independent_dies_loses_only_the_dead_ones(make_node, dead):
+    node = make_node("a3", chips=6, multi_die_policy=1)
+    healthy = facts(node)["chips"]
+    for phy_id in dead:
+        node.set_chip(phy_id, state="dead")
+    found = facts(node)
+    assert found["chips"] == [chip for chip in healthy if chip["phy_id"] not in dead]
+    assert found["lost_chips"]["phy_ids"] == dead
+
+
+def test_a_card_that_left_the_bus_is_lost_while_it_has_boot_lines(make_node):
+    node = make_node("310p", vnpus=[{"phy_id": 1, "template": "vir02"}])
+    node.unplug()
+    found = facts(node)
+    assert (found["state"], found["lost_chips"]["phy_ids"]) == ("error", [1])

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from .driver import Address, Driver
+
+if TYPE_CHECKING:
+    from .._planning.detail_shapes import GroupFacts
 
 GROUP_BOARDS = (0x64, 0x68, 0x6E, 0xC8)  # single-chip 310P cards
 GROUP_IDS = range(4)
@@ -22,8 +25,8 @@ class Group(NamedTuple):
         cores = "the remaining" if self.ai_cores == REMAINDER else self.ai_cores
         return f"{cores} AI cores{', default' if self.default else ''}"
 
-    def as_facts(self, group_id: int) -> dict[str, object]:
-        cores = "remainder" if self.ai_cores == REMAINDER else self.ai_cores
+    def as_facts(self, group_id: int) -> GroupFacts:
+        cores: int | str = "remainder" if self.ai_cores == REMAINDER else self.ai_cores
         return {"id": group_id, "ai_cores": cores, "default": self.default}
 
 

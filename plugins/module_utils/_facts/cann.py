@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from typing import Any, Iterator
+from typing import TYPE_CHECKING, Any, Iterator
 
 from .._files import list_folder, read_pairs, read_text
 from .._node.identity import family_name
+
+if TYPE_CHECKING:
+    from .._planning.detail_shapes import Cann, Platform
+    from .._planning.shapes import Facts
 
 _ARCH_FOLDERS = ("aarch64-linux", "x86_64-linux", "arm64-linux")
 _PACKAGES = ("ascend-toolkit", "nnae", "nnrt")
@@ -45,48 +49,53 @@ def _candidates(root: str) -> Iterator[tuple[str, bool]]:
             )
 
 
-def _version_parts(version: str | None) -> dict[str, Any]:
-    found = re.fullmatch(r"(\d+)\.(\d+)(?:\.(\d+))?[.-]?(.*)", version or "")
-    if not found:
-        return dict.fromkeys(("major", "minor", "patch", "suffix"))
-    patch = int(found[3]) if found[3] else None
-    return {"major": int(found[1]), "minor": int(found[2]), "patch": patch, "suffix": found[4] or None}
+def _components(folder: str) -> dict[str, str]:
+    shared = f"{folder}/share/info"
+    listed = {name: read_pairs(f"{shared}/{name}/version.info").get("Version") for name in list_folder(shared)}
+    running = re.findall(r"(?m)^([\w-]+)_running_version=\[(?:.*:)?(.+)\]", read_text(f"{folder}/version.cfg"))
+    return {name.replace("-", "_"): version for name, version in [*running, *listed.items()] if version}
 
 
-def _installation(root: str, folder: str) -> dict[str, Any] | None:
+def _runtime_version(folder: str) -> str | None:
+    """Up to CANN 8.3, `Version` is an internal number, and the release is the name of the folder."""
+    info = read_pairs(f"{folder}/runtime/version.info")
+    return info["version_dir"] if re.match(r"\d+\.\d", info.get("version_dir", "")) else info.get("Version")
+
+
+def _installation(root: str, folder: str) -> Cann | None:
     info: dict[str, str] = {}
     for arch in (f"{folder}/{name}" for name in _ARCH_FOLDERS):
         for name in sorted(list_folder(arch)):
             if not info and re.fullmatch(r"ascend_(toolkit|nnae|nnrt)_install\.info", name):
                 info = read_pairs(f"{arch}/{name}")
-    shared = f"{folder}/share/info"
-    components = {name: read_pairs(f"{shared}/{name}/version.info").get("Version") for name in list_folder(shared)}
-    running = re.findall(r"^(\w+)_running_version=\[.*:(.+)\]", read_text(f"{folder}/version.cfg"), re.MULTILINE)
-    components = {name.replace("-", "_"): version for name, version in [*running, *components.items()] if version}
-    version = (
-        info.get("version") or components.get("runtime") or read_pairs(f"{folder}/runtime/version.info").get("Version")
-    )
+    components = _components(folder)
+    version = info.get("version") or components.get("runtime") or _runtime_version(folder)
     if not version:
         return None
+    parts = re.fullmatch(r"(\d+)\.(\d+)(?:\.(\d+))?[.-]?(.*)", version)
+    major, minor, patch = (int(parts[place]) if parts and parts[place] else None for place in (1, 2, 3))
     return {
         "path": "/" + os.path.relpath(folder, root),
         "package": info.get("package_name"),
         "version": version,
-        **_version_parts(version),
+        "major": major,
+        "minor": minor,
+        "patch": patch,
+        "suffix": (parts[4] or None) if parts else None,
         "components": components,
         "active": False,
     }
 
 
-def _rank(installation: dict[str, Any]) -> tuple[Any, ...]:
+def _rank(cann: Cann) -> tuple[Any, ...]:
     """8.0.RC2 comes before 8.0.RC3, 8.0.0-beta.1 and 8.0.0."""
-    numbers = [-1 if installation[key] is None else installation[key] for key in ("major", "minor", "patch")]
-    return installation["active"], numbers, installation["suffix"] is None, installation["suffix"] or ""
+    numbers = [-1 if number is None else number for number in (cann["major"], cann["minor"], cann["patch"])]
+    return cann["active"], numbers, cann["suffix"] is None, cann["suffix"] or ""
 
 
-def _find_installations(root: str) -> list[dict[str, Any]]:
+def _find_installations(root: str) -> list[Cann]:
     """The one in use first, then the newest."""
-    found: dict[str, dict[str, Any]] = {}
+    found: dict[str, Cann] = {}
     links = []
     for path, is_current in _candidates(root):
         folder = _follow(root, path)
@@ -96,10 +105,12 @@ def _find_installations(root: str) -> list[dict[str, Any]]:
         elif installation:
             found[folder] = installation
     for position, (folder, installation) in enumerate(links):
-        # Up to CANN 8.3, `latest` is a folder of links into the version beside it.
+        # Up to CANN 8.3, `latest` is a folder of links into the version beside it, with a version.cfg of its own.
         beside = (each for path, each in found.items() if os.path.dirname(path) == os.path.dirname(folder))
         same = next((each for each in beside if each["version"] == installation["version"]), None)
-        (found.get(folder) or same or found.setdefault(folder, installation))["active"] |= position == 0
+        target = found.get(folder) or same or found.setdefault(folder, installation)
+        target["active"] |= position == 0
+        target["components"] = {**installation["components"], **target["components"]}
     return sorted(found.values(), key=_rank, reverse=True)
 
 
@@ -120,7 +131,7 @@ def _integer(section: dict[str, str], key: str, default: int) -> int:
     return int(section[key]) if re.fullmatch("[0-9]+", section.get(key, "")) else default
 
 
-def _platform_files(root: str, installations: list[dict[str, Any]], model: str) -> Iterator[str]:
+def _platform_files(root: str, installations: list[Cann], model: str) -> Iterator[str]:
     names = [f"Ascend{model}"]
     if model.startswith("950"):
         names.append(f"Ascend910_{model.partition('_')[2]}")  # as older releases name it
@@ -129,7 +140,7 @@ def _platform_files(root: str, installations: list[dict[str, Any]], model: str) 
             yield from (f"{root}{installation['path']}/{folder}/data/platform_config/{name}.ini" for name in names)
 
 
-def _platform(root: str, installations: list[dict[str, Any]], model: str, errors: list[str]) -> dict[str, Any] | None:
+def _platform(root: str, installations: list[Cann], model: str, errors: list[str]) -> Platform | None:
     path = next(filter(os.path.isfile, _platform_files(root, installations, model)), None)
     if path is None:
         return None
@@ -155,13 +166,13 @@ def _platform(root: str, installations: list[dict[str, Any]], model: str, errors
     }
 
 
-def add_cann(root: str, facts: dict[str, Any]) -> None:
+def add_cann(root: str, facts: Facts) -> None:
     facts["cann"] = installations = _find_installations(root)
-    platforms: dict[str, dict[str, Any] | None] = {}
+    platforms: dict[str, Platform | None] = {}
     for chip in facts["chips"]:
         model = chip["model"]
         # Without its variant, an A3's or a 910B's name is one that CANN gives to a first-generation 910.
         misleading = model == "910" or family_name(None, model) not in (None, chip["family"])
         if model and not misleading and model not in platforms:
             platforms[model] = _platform(root, installations, model, facts["errors"])
-        chip["platform"] = None if misleading else platforms.get(model)
+        chip["platform"] = None if misleading else platforms.get(model or "")

@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
-import contextlib
-from typing import Any, Collection
+from typing import TYPE_CHECKING, Collection
 
 from .._dcmi.codes import DriverError
 from .._errors import AscendError, Reason
 from .._node.faults import as_fault, messages
+from .._node.hardware import facts_without_hardware
 from .._node.opening import open_driver
 from .._node.processes import find_agents
 from .._node.survey import Survey
 from .._planning.model import Node
 from .._planning.shapes import empty_facts
-from .details import chip_details, node_details, read_memory
+from . import telemetry
+from .cann import add_cann
+from .details import add_details
+from .firmware import Card, firmware
 from .probe import Probe
+from .switches import add_switches
+
+if TYPE_CHECKING:
+    from .._planning.shapes import Facts
 
 SUBSETS = ("min", "cann", "sensors", "processes", "network", "firmware")
 DEFAULT_SUBSETS = ["min", "cann"]
@@ -35,44 +42,45 @@ def choose_subsets(given: list[str]) -> set[str]:
     return {name for name in SUBSETS if chosen & {name, "all"} and f"!{name}" not in names} | {"min"}
 
 
-def _driver_facts(root: str, timeout: float, subsets: Collection[str]) -> Any:
-    with contextlib.ExitStack() as stack:
-        readers = None
+def _node_facts(survey: Survey, subsets: Collection[str]) -> Facts:
+    """What matters most comes first, since the driver is not asked about a chip that has hung twice."""
+    facts = survey.facts()
+    chips = {chip["phy_id"]: chip for chip in facts["chips"]}
+    probes = {phy_id: Probe(survey.driver, chip.address, chip.errors) for phy_id, chip in survey.chips.items()}
+    for chip in Node.from_facts(facts).chips:
+        add_details(survey.root, chips[chip.phy_id], probes[chip.phy_id], survey.chips[chip.phy_id], chip)
+    add_switches(survey, facts)
+    cards: dict[tuple[int, ...], Card] = {}
+    for phy_id, reading in survey.chips.items():
+        if "sensors" in subsets:
+            chips[phy_id]["sensors"] = telemetry.sensors(probes[phy_id], reading.traits, reading.memory)
+        if "network" in subsets:
+            others = [other.address for other in survey.chips.values() if other is not reading]
+            chips[phy_id]["network"] = telemetry.network(probes[phy_id], reading.traits, others)
         if "firmware" in subsets:
-            from .firmware import FirmwareReaders  # Ansible compiles each import on every run
-
-            readers = stack.enter_context(contextlib.closing(FirmwareReaders(root, timeout)))
-        driver = stack.enter_context(open_driver(root, timeout))
-        if driver is None:
-            return empty_facts("no_hardware", [])
-        survey = Survey(root, driver, find_agents(root))
-        extra = node_details(survey)
-        facts: Any = {**survey.facts(), **extra}
-        chips = {chip["phy_id"]: chip for chip in facts["chips"]}
-        memories = {}
-        for chip in Node.from_facts(facts).chips:
-            reading = survey.chips[chip.phy_id]
-            probe = Probe(driver, reading.address, reading.errors)
-            memories[chip.phy_id] = memory = read_memory(probe, chip.family)
-            chips[chip.phy_id].update(chip_details(root, probe, reading, chip, memory), errors=messages(probe.errors))
-        if set(subsets) - set(DEFAULT_SUBSETS):
-            from .subsets import add_subsets
-
-            add_subsets(survey, readers, subsets, chips, memories)
-        return facts
+            chips[phy_id]["firmware"] = firmware(probes[phy_id], cards)
+    if "processes" in subsets:
+        for phy_id, found in telemetry.processes(survey).items():
+            chips[phy_id]["processes"] = found
+    for phy_id, reading in survey.chips.items():
+        chips[phy_id]["errors"] = messages(reading.errors)
+    return facts
 
 
-def gather(root: str, timeout: float, subsets: Collection[str]) -> Any:
+def gather(root: str, timeout: float, subsets: Collection[str], warnings: list[str]) -> Facts:
     try:
-        facts = _driver_facts(root, timeout, subsets)
+        with open_driver(root, timeout, warnings) as driver:
+            survey = Survey(root, driver, find_agents(root)) if driver else None
+            facts = _node_facts(survey, subsets) if survey else facts_without_hardware(root)
     except AscendError as error:
         facts = empty_facts("no_driver" if error.reason is Reason.NO_DRIVER else "error", [f"{error.reason}: {error}"])
         facts["faults"] = [as_fault("start", error)]
         if isinstance(error, DriverError) and error.code == _CATCH_ALL:
             facts["errors"][0] += f". {_LIKELY_CAUSES}"
+    facts.setdefault("device_share_recover", None)
     facts.setdefault("multi_die_policy", None)
+    facts.setdefault("multi_die_policy_recover", None)
+    facts.setdefault("multi_die_policy_at_boot", None)
     if "cann" in subsets:
-        from .cann import add_cann
-
         add_cann(root, facts)
     return facts

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import ipaddress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .._dcmi.codes import DriverError
 from .._dcmi.driver import Address, Driver, known
+from .._dcmi.memory import Memory
 from .._node.faults import attempt
 from .._node.holders import read_claims, read_sightings
 from .._node.survey import Survey
-from .details import DDR_FAMILIES, Memory
+from .._planning.families import Family
 from .probe import Probe
+
+if TYPE_CHECKING:
+    from .._planning.detail_shapes import Link, Network, Process
 
 _MCU_SENTINELS = (0x7FFD, 0x7FFF)
 _FREQUENCIES = {"ai_core": 7, "ai_core_rated": 9, "control_cpu": 2}
@@ -30,8 +34,6 @@ _ROCE_PORT, _NEVER_SET = 1, -8023
 _ROCE_STATES = "ok socket_failed receive_timeout unreachable time_exceeded fault starting thread_error address_set"
 _ROCE_HEALTH = dict(enumerate(_ROCE_STATES.split()))
 _LINKS = dict(enumerate(["self", "sys", "phb", "hccs", "pxb", "pix", "sio", "hccs_switch", "ub"]))
-_OLD_UNKNOWN_LINKS = {"910B": "sio", "A3": "ub"}  # older drivers use these numbers for "unknown"
-_LINKED_FAMILIES = ("910B", "A3", "950")
 _SUPER_POD_QUERY = (12, 1)
 
 
@@ -48,14 +50,14 @@ def _ecc(driver: Driver, chip: Address, memory: int) -> dict[str, Any]:
     return {"enabled": None if known(info.at.enable_flag) is None else bool(info.at.enable_flag), **counts}
 
 
-def sensors(probe: Probe, family: str | None, memory: Memory) -> dict[str, Any]:
+def sensors(probe: Probe, family: Family, memory: Memory) -> dict[str, Any]:
     key = probe.key
-    frequency, utilisation, ecc = _MEMORY_TYPES[memory.type or ("ddr" if family in DDR_FAMILIES else "hbm")]
+    frequency, utilisation, ecc = _MEMORY_TYPES[memory.type or ("ddr" if family.ddr else "hbm")]
     frequencies, utilisations = {**_FREQUENCIES, "memory": frequency}, {**_UTILISATIONS, "memory": utilisation}
     return {
         "temperature_celsius": _sensor(probe, "get_device_temperature", key),
         "power_watts": _sensor(probe, "get_device_power_info", key, 10),
-        "card_power_watts": _sensor(probe, "mcu_get_power_info", probe.card, 10) if family == "310P" else None,
+        "card_power_watts": _sensor(probe, "mcu_get_power_info", probe.card, 10) if family.card_power else None,
         "voltage_volts": _sensor(probe, "get_device_voltage", key, 100),
         **{f"{name}_mhz": probe.number("get_device_frequency", kind) for name, kind in frequencies.items()},
         **{f"{name}_percent": probe.number("get_device_utilization_rate", kind) for name, kind in utilisations.items()},
@@ -80,7 +82,7 @@ def _device_ip(driver: Driver, chip: Address) -> str | None:
     return None
 
 
-def _super_pod(driver: Driver, chip: Address) -> dict[str, Any] | None:
+def _super_pod(driver: Driver, chip: Address) -> dict[str, int | None] | None:
     buffer = driver.buffer("struct dcmi_spod_info")
     info = driver.device_info(chip, *_SUPER_POD_QUERY, buffer)
     values = (info.sdid, info.server_index, info.super_pod_id, info.super_pod_size)
@@ -88,27 +90,29 @@ def _super_pod(driver: Driver, chip: Address) -> dict[str, Any] | None:
     return found if any(value is not None for value in found.values()) else None
 
 
-def network(probe: Probe, family: str, others: list[Address]) -> dict[str, Any]:
-    links = []
-    for other in others if family in _LINKED_FAMILIES else ():
+def network(probe: Probe, family: Family, others: list[Address]) -> Network:
+    # Older drivers say "unknown" with the number of the first kind of link that the family lacks.
+    unknown = None if family.v2 else "ub" if family.dies else "sio"
+    links: list[Link] = []
+    for other in others if family.links else ():
         number = probe.number("get_topo_info_by_device_id", *other.key)
         link = None if number is None else _LINKS.get(number)
-        links.append({"phy_id": other.phy_id, "link": None if link == _OLD_UNKNOWN_LINKS.get(family) else link})
+        links.append({"phy_id": other.phy_id, "link": None if link == unknown else link})
     health = probe.number("get_device_network_health")
     return {
         "ip_address": probe.read(_device_ip, probe.driver, probe.address),
         "roce_health": None if health is None else _ROCE_HEALTH.get(health),
-        "super_pod": probe.read(_super_pod, probe.driver, probe.address) if family in ("A3", "950") else None,
-        "topology": links if family in _LINKED_FAMILIES else None,
+        "super_pod": probe.read(_super_pod, probe.driver, probe.address) if family.super_pod else None,
+        "topology": links if family.links else None,
     }
 
 
-def processes(survey: Survey) -> dict[int, list[dict[str, Any]] | None]:
+def processes(survey: Survey) -> dict[int, list[Process] | None]:
     """Each chip's processes, by physical id."""
     ids = [vnpu.id for chip in survey.chips.values() for vnpu in chip.vnpus or ()]
     addresses = [chip.address for chip in survey.chips.values()]
     sightings = read_sightings(survey.root, read_claims(survey.root), addresses, ids)
-    found: dict[int, list[dict[str, Any]] | None] = {}
+    found: dict[int, list[Process] | None] = {}
     for phy_id, chip in survey.chips.items():
         own = {vnpu.id for vnpu in chip.vnpus or ()}
         # A compute context comes first and is exact; a container may have several vNPUs.

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .._dcmi.codes import DriverError
+from .._dcmi.codes import DriverCrash, DriverError
 from .._dcmi.driver import Address, Driver, LiveVnpu
+from .._dcmi.memory import Memory, read_ddr, read_hbm
 from .._planning.catalog import vnpu_ids
 from .._planning.families import traits
 from .faults import attempt
@@ -35,6 +36,19 @@ class ChipReading:
         known_errors = len(self.errors)
         attempt(self.errors, self.read_vnpus, driver)
         self.lists_vnpus = self.vnpus is not None or len(self.errors) > known_errors
+        # A change can do without the memory's size, but not with a driver that hangs or crashes.
+        self.memory_errors: list[DriverError] = []
+        self.memory = self._read_memory(driver)
+        self.memory_mb = self.memory.size_mb
+        self.errors += [error for error in self.memory_errors if error.timed_out or isinstance(error, DriverCrash)]
+
+    def _read_memory(self, driver: Driver) -> Memory:
+        """A first-generation 910 has DDR beside its HBM, which is not what its workloads use."""
+        for read in (read_ddr,) if self.traits.ddr else (read_hbm,) if self.family else (read_hbm, read_ddr):
+            memory: Memory | None = attempt(self.memory_errors, read, driver, self.address)
+            if memory:
+                return memory
+        return Memory()
 
     def read_vnpus(self, driver: Driver, only: int | None = None) -> list[LiveVnpu]:
         """With `only`, the details of the other known vNPUs are taken as they were."""

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from typing import Literal, NotRequired, TypedDict
+
+    from .detail_shapes import Cann, ChipDetails
 
     Sign = Literal["flag", "claim", "context", "device_node", "process_list"]
     Step = Literal["start", "list", "chip", "mode", "other"]
@@ -77,31 +79,6 @@ if TYPE_CHECKING:
         dynamic: bool
         kubernetes_resource: str | None
 
-    class HealthCode(TypedDict):
-        code: str
-        text: str | None
-
-    class ChipDetails(TypedDict, total=False):
-        """What npu_facts adds to a chip, and planning has no use for."""
-
-        chip_type: str | None
-        chip_version: str | None
-        die_id: str | None
-        numa_node: int | None
-        cpu_affinity: str | None
-        memory_type: str | None
-        health: str | None
-        health_codes: list[HealthCode] | None
-        free_ai_cores: int | None
-        templates_that_fit: list[str] | None
-        device_share: bool | None
-        capability_groups: list[dict[str, Any]] | None
-        platform: dict[str, Any] | None
-        sensors: dict[str, Any]
-        processes: list[dict[str, Any]] | None
-        network: dict[str, Any]
-        firmware: dict[str, Any]
-
     class ChipFacts(ChipDetails):
         phy_id: int
         logic_id: int
@@ -137,8 +114,9 @@ if TYPE_CHECKING:
         chips: list[ChipFacts]
         multi_die_policy: NotRequired[str | None]
         multi_die_policy_recover: NotRequired[bool | None]
+        multi_die_policy_at_boot: NotRequired[str | None]
         device_share_recover: NotRequired[bool | None]
-        cann: NotRequired[list[dict[str, Any]]]
+        cann: NotRequired[list[Cann]]
 
     class Slice(TypedDict):
         """A vNPU in a plan."""
@@ -184,6 +162,7 @@ if TYPE_CHECKING:
         vnpus: list[VnpuFacts] | None
         unfinished_rollout: bool
         rolled_back: bool
+        differs_from_layout: bool
 
 
 def empty_facts(state: State, errors: list[str]) -> Facts:

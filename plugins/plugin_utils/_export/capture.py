@@ -7,8 +7,10 @@ import json
 from collections import Counter
 from typing import Any, NamedTuple
 
-from ...module_utils._facts.details import DIE_POLICIES, HEALTH
+from ...module_utils._facts.details import HEALTH
+from ...module_utils._node.switch_files import POLICY_FILE
 from ...module_utils._planning.boot_text import BootText, command
+from ...module_utils._planning.families import Family, traits
 from ...module_utils._planning.model import BootLine
 
 _DESCRIPTION = "Captured by npufleet.ascend"
@@ -52,11 +54,11 @@ def _without_nulls(values: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value is not None}
 
 
-def _chip(chip: dict[str, Any]) -> dict[str, Any]:
+def _chip(chip: dict[str, Any], family: Family) -> dict[str, Any]:
     values = _without_nulls({key: chip[key] for key in _SAME_NAME})
     if chip["model"]:
         name, _underscore, variant = chip["model"].partition("_")
-        prefixed = bool(variant) or chip["family"] in ("A3", "950")
+        prefixed = bool(variant) or family.dies or family.v2
         values.update(chip_name=f"Ascend{name}" if prefixed else name, npu_name=variant if prefixed else name)
     cpus = chip["cpu_affinity"] or ""
     values.update(
@@ -89,40 +91,43 @@ def _unused(chips: list[dict[str, Any]], key: str) -> int:
     return next(number for number in itertools.count() if all(chip[key] != number for chip in chips))
 
 
-def _add_lost_chips(facts: dict[str, Any], family: str, chips: list[dict[str, Any]]) -> None:
+def _add_lost_chips(facts: dict[str, Any], family: Family, chips: list[dict[str, Any]]) -> None:
     lost = facts["lost_chips"]
-    state = "dead" if any("lists a card as" in error for error in facts["errors"]) else "lost"
+    state = "dead" if any(fault["step"] == "list" for fault in facts["faults"]) else "lost"
+    independent = facts["multi_die_policy"] == POLICY_FILE.words[True]
     for position in range(lost["count"]):
         phy_id = lost["phy_ids"][position] if lost["phy_ids"] else _unused(chips, "phy_id")
         address = lost["pci_addresses"][position] if lost["pci_addresses"] else None
-        # Both chips of a 300I Duo have one address, and both dies of an A3 card die together.
+        # Both chips of a 300I Duo have one address, and both dies of an A3 card die together unless independent.
         card_mates = (
             chip["card_id"]
             for chip in chips
             if (address and chip["pci_address"] == address)
-            or (family == "A3" and "state" in chip and chip["phy_id"] // 2 == phy_id // 2)
+            or (family.dies and ("state" in chip or independent) and chip["phy_id"] // 2 == phy_id // 2)
         )
         ids = {"logic_id": _unused(chips, "logic_id"), "card_id": next(card_mates, _unused(chips, "card_id"))}
-        chips.append({"phy_id": phy_id, **ids, "pci_address": address, "state": state})
+        chips.append(
+            {"phy_id": phy_id, **ids, "pci_address": address, "state": state}
+        )
 
 
-def _settings(facts: dict[str, Any], family: str, chips: list[dict[str, Any]]) -> dict[str, Any]:
+def _settings(facts: dict[str, Any], family: Family, chips: list[dict[str, Any]]) -> dict[str, Any]:
     templates = {name for chip in chips for name in chip["templates"] or ()}
     whole_only = any(chip["partitionable"] is False for chip in chips)
     texts = {str(int(each["code"], 16)): each["text"] for chip in chips for each in chip["health_codes"] or ()}
-    traits = {
+    found = {
         "vdevice_mode": int(facts["vnpu_mode"] == "vm"),
-        "multi_die_policy": _code(DIE_POLICIES, facts["multi_die_policy"]),
-        "smp": family == "910" and whole_only,
-        "new_board": family == "910B" and whole_only,
-        "a3_vnpus": family == "A3" and any(chip["vnpus"] for chip in chips),
+        "multi_die_policy": _code(dict(enumerate(POLICY_FILE.words)), facts["multi_die_policy"]),
+        "smp": family.smp_mode and whole_only,
+        "new_board": family.name == "910B" and whole_only,
+        "a3_vnpus": family.dies and any(chip["vnpus"] for chip in chips),
         "accepts_vir03": "vir03_1c_8g" in templates,
         "remainder_reads_255": any(
             group["ai_cores"] == "remainder" for chip in chips for group in chip["capability_groups"] or ()
         ),
         "error_texts": dict(itertools.islice(texts.items(), _MAX_ERROR_TEXTS)),
     }
-    settings = {key: value for key, value in traits.items() if value}
+    settings = {key: value for key, value in found.items() if value}
     if templates and any(chip["model"] == "910B4-1" for chip in chips):
         settings["old_template_names"] = "vir05_1c_8g" in templates
     return settings
@@ -138,8 +143,8 @@ def _boot_file(facts: dict[str, Any]) -> list[str] | None:
     return BootText(facts["vnpu_recover"] is not False, commands).render().splitlines()
 
 
-def _contents(facts: dict[str, Any], family: str, chips: list[dict[str, Any]]) -> dict[str, Any]:
-    vnpu_keys = ("phy_id", "template", "id", *(["vgroup"] if family == "310P" else []))
+def _contents(facts: dict[str, Any], family: Family, chips: list[dict[str, Any]]) -> dict[str, Any]:
+    vnpu_keys = ("phy_id", "template", "id", *(["vgroup"] if family.vgroups else []))
     contents = {
         "vnpus": [{key: vnpu[key] for key in vnpu_keys} for chip in chips for vnpu in chip["vnpus"] or ()],
         "capability_groups": [
@@ -152,10 +157,10 @@ def _contents(facts: dict[str, Any], family: str, chips: list[dict[str, Any]]) -
     return {key: value for key, value in contents.items() if value}
 
 
-def _gaps(facts: dict[str, Any], family: str) -> list[str]:
+def _gaps(facts: dict[str, Any], family: Family) -> list[str]:
     gaps = ["the boot file could not be read"] if facts["boot_file"]["problem"] else []
     for chip in facts["chips"]:
-        if chip["family"] not in (family, None):
+        if chip["family"] not in (family.name, None):
             gaps.append(f"chip {chip['phy_id']} is left out, since a machine has one family")
         elif chip["partitionable"] is None:
             gaps.append(f"chip {chip['phy_id']} could not be read in full, and is shown whole")
@@ -167,9 +172,9 @@ def capture(facts: dict[str, Any]) -> Capture | None:
     families = [chip["family"] for chip in facts["chips"] if chip["family"]] or facts["lost_chips"]["families"]
     if not families:
         return None
-    family = Counter(families).most_common(1)[0][0]
-    listed = [chip for chip in facts["chips"] if chip["family"] in (family, None)]
-    chips = [_chip(chip) for chip in listed]
+    family = traits(Counter(families).most_common(1)[0][0])
+    listed = [chip for chip in facts["chips"] if chip["family"] in (family.name, None)]
+    chips = [_chip(chip, family) for chip in listed]
     _add_lost_chips(facts, family, chips)
     alike = {key: chip[key] for chip in chips for key in _ALIKE if key in chip}
     addresses = Counter(chip["pci_address"] for chip in chips)
@@ -180,7 +185,7 @@ def capture(facts: dict[str, Any]) -> Capture | None:
     gaps = _gaps(facts, family)
     machine = {
         "description": "; ".join([_DESCRIPTION, *gaps]),
-        "family": family,
+        "family": family.name,
         **_without_nulls({"driver_version": facts["driver_version"]}),
         **_settings(facts, family, listed),
         "chips": chips,
