@@ -11,12 +11,15 @@ version_added: 0.1.0
 author:
   - npufleet.ascend contributors (@npufleet)
 description:
-  - Creates, replaces or deletes one capability group. A process picks its group with C(aclrtSetGroup).
-  - The driver has no call to update a group, so a change deletes and creates it, and puts the old one back on failure.
-  - Workloads must restart after a change, so a chip that is in use is refused.
+  - A capability group reserves some AI cores of a 310P chip for the processes that select it with C(aclrtSetGroup).
+    Unlike a virtual NPU (vNPU), it has no device node and no memory of its own.
+  - This module creates, replaces or deletes one group. The driver cannot update a group, so a change deletes it and
+    creates it again. If that fails, the old group is put back.
+  - Workloads must restart after a change, so the task fails if the chip is in use.
 notes:
   - The driver takes groups only on single-chip 310P cards. The vendor supports them only in the Control CPU open form,
     in which applications run on the card's own CPU, and advises against combining them with vNPUs.
+  - The driver takes changes only from root on bare metal, not in a container or a virtual machine.
   - Nothing on the host saves groups. Run the task again after a reboot or a chip reset.
 options:
   chip:
@@ -32,7 +35,8 @@ options:
     required: true
   ai_cores:
     description:
-      - From 0 to 8, or V(remainder) for the cores that no other group has. Needed with O(state=present).
+      - How many AI cores the group gets, from 0 to 8, or V(remainder) for the cores that no other group has.
+        Needed with O(state=present).
       - Create a V(remainder) group last. A driver may report it by its number of cores, which then count as taken,
         so remove it before making another group larger. With such a driver, a group that has exactly the cores that
         the others leave passes for a V(remainder).
@@ -77,16 +81,16 @@ EXAMPLES = r"""
 
 RETURN = r"""
 groups:
-  description: The chip's groups as it is left. V(null) if they could not be read back.
+  description: The chip's groups after the task. V(null) if they could not be read back.
   type: list
   elements: dict
   returned: when they were read
   contains:
     id:
-      description: From 0 to 3.
+      description: The group's id, from 0 to 3.
       type: int
     ai_cores:
-      description: A number, or V(remainder).
+      description: The number of its AI cores, or V(remainder).
       type: raw
     default:
       description: Whether it is the default group.
@@ -102,7 +106,7 @@ phy_id:
   type: int
   returned: some failures
 holders:
-  description: Who is in the way, as in the C(holders) of a chip's facts.
+  description: The processes and containers that use the chip, as M(npufleet.ascend.npu_facts) describes them.
   type: list
   elements: dict
   returned: when the reason is V(in_use)

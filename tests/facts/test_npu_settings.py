@@ -78,9 +78,13 @@ def test_a_caller_that_is_not_root_is_refused(node, switch):
 def test_a_chip_in_use_is_refused_and_the_drivers_refusal_stands(node):
     pid = node.start_workload(2)
     assert [holder["pid"] for holder in refused("in_use", MODULE, node, device_share=True)["holders"]] == [pid]
-    result = run(MODULE, node, device_share=True, override=["in_use"])
-    assert (result["reason"], result["rolled_back"], shares(node)) == ("in_use", True, [False] * 3)
-    four_ways(MODULE, node, device_share=True, chips=[0, 1])
+    refused("in_use", MODULE, node, device_share=True, override=["in_use"])
+    node.start_workload(1, "host")
+    four_ways(MODULE, node, device_share=True, chips=[0, 1], override=["in_use"])
+
+
+def test_a_server_in_smp_mode_has_no_recovery_to_set(make_node):
+    refused("unsupported", MODULE, make_node("910-32core", chips=1, smp=True), vnpu_recover=False)
 
 
 def test_a_lost_chip_is_not_passed_over(node):
@@ -112,8 +116,10 @@ def test_a_failure_puts_every_switch_back(node, function, nth, mode):
 def test_the_diff_lists_only_what_changes(node):
     node.set_chip(0, device_share=True)
     assert run(MODULE, node, device_share=True, chips="0-1", vnpu_recover=False, diff=True)["diff"] == {
-        "before": "device_share of chip 1: false\nvnpu_recover: true\n",
-        "after": "device_share of chip 1: true\nvnpu_recover: false\n",
+        "before": "device_share_recover: false\ndevice_share of chip 0: true (saved: false)\n"
+        "device_share of chip 1: false\nvnpu_recover: true\n",
+        "after": "device_share_recover: true\ndevice_share of chip 0: true\n"
+        "device_share of chip 1: true\nvnpu_recover: false\n",
     }
 
 

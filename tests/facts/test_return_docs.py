@@ -71,7 +71,9 @@ def test_results_and_their_documentation_have_the_same_keys(make_node, name, arg
     results = [run(name, node, diff=True, **arguments) for node in (well, busy, faulty)]
     assert [result.get("reason") for result in results] == [None, "in_use", "driver_error"]
     results.append(run(name, make_node("no-npu"), **arguments))
-    assert returned_keys(name, results) == all_keys(documentation(name)) - {"phy_id"}
+    if name == "npu_settings":
+        results.append(run(name, make_node("a3", chips=2), multi_die_policy="union"))
+    assert returned_keys(name, results) == all_keys(documentation(name)) - {"phy_id", "differs_from_layout"}
 
 
 @pytest.mark.parametrize(("name", "arguments"), [("capability_group", {"id": 0, "ai_cores": 2}), ("vnpu_selftest", {})])

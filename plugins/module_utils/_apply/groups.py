@@ -87,8 +87,10 @@ def apply_group(request: Request, result: dict[str, Any], phy_id: int, group_id:
 
         name = f"capability group {group_id} of chip {phy_id}"
         switch = Switch(name, read(), wanted, read, write, lambda found, to: _matches(found, to, list(others.values())))
-        if switch.matches(switch.before, wanted):
+        if not switch.due:
             return
+        if not (driver.has("create_capability_group") and driver.has("delete_capability_group")):
+            raise AscendError(Reason.UNSUPPORTED, "This driver cannot change capability groups. Upgrade it")
         if wanted:
             _check_fit(phy_id, switch.before, wanted, others)
         if Reason.IN_USE not in request.policy.override:

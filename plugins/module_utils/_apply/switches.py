@@ -17,6 +17,10 @@ class Switch(NamedTuple):
     write: Callable[[Any], None]
     matches: Callable[[Any, Any], bool] = operator.eq  # of what was read, and what was asked for
 
+    @property
+    def due(self) -> bool:
+        return not self.matches(self.before, self.wanted)
+
 
 def _shown(value: Any) -> str:
     return "absent" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
@@ -34,17 +38,24 @@ def _set(switch: Switch, value: Any) -> None:
         raise failure
 
 
-def _put_back(switches: Sequence[Switch]) -> list[str]:
-    problems = []
-    for switch in reversed(switches):
+def _timed_out(error: Exception) -> bool:
+    return isinstance(error, DriverError) and error.timed_out
+
+
+def _put_back(switches: Sequence[Switch], touched: int) -> list[str]:
+    """One call can move several switches, so all are read again at the end."""
+    problems: dict[str, str] = {}
+    for position, switch in enumerate([*reversed(switches[:touched]), *switches]):
         try:
-            if not switch.matches(switch.read(), switch.before):
+            if switch.name not in problems and not switch.matches(switch.read(), switch.before):
+                if position >= touched:
+                    raise DriverError("it moved with another")
                 _set(switch, switch.before)
-        except DriverError as error:
-            problems.append(f"{switch.name} may no longer be {_shown(switch.before)} ({error})")
-            if error.timed_out:
-                return [*problems, "no more calls were made"]
-    return problems
+        except Exception as error:
+            problems[switch.name] = f"{switch.name} may no longer be {_shown(switch.before)} ({error})"
+            if _timed_out(error):
+                return [*problems.values(), "no more calls were made"]
+    return list(problems.values())
 
 
 def describe(switches: Sequence[Switch]) -> dict[str, str]:
@@ -54,13 +65,21 @@ def describe(switches: Sequence[Switch]) -> dict[str, str]:
     }
 
 
+def _reason(error: Exception) -> Reason:
+    if isinstance(error, DriverError) and error.code == CHIP_BUSY:
+        return Reason.IN_USE
+    if isinstance(error, AscendError):
+        return error.reason
+    return Reason.BOOT_FILE if isinstance(error, OSError) else Reason.ERROR
+
+
 def set_all(switches: Sequence[Switch], result: dict[str, Any]) -> None:
-    for position, switch in enumerate(switches, 1):
+    for touched, switch in enumerate(switches, 1):
         try:
-            _set(switch, switch.wanted)
-        except DriverError as error:
-            problems = ["no more calls were made"] if error.timed_out else _put_back(switches[:position])
+            if switch.due:
+                _set(switch, switch.wanted)
+        except Exception as error:
+            problems = ["no more calls were made"] if _timed_out(error) else _put_back(switches, touched)
             result.update(changed=bool(problems), rolled_back=not problems)
             outcome = f"was NOT put back: {'; '.join(problems)}" if problems else "was put back as it was"
-            reason = Reason.IN_USE if error.code == CHIP_BUSY else error.reason
-            raise AscendError(reason, f"Setting {switch.name}: {error}. The node {outcome}") from None
+            raise AscendError(_reason(error), f"Setting {switch.name}: {error}. The node {outcome}") from None
