@@ -1,6 +1,8 @@
 """A node changes wholly or is put back, and the result says which."""
 
 import fcntl
+import os
+import tempfile
 
 import pytest
 
@@ -152,3 +154,23 @@ def test_after_a_hang_while_undoing_no_more_calls_are_made(node):
     result = apply(node, QUARTERS, timeout=1)
     assert (result["reason"], result["rolled_back"], result["vnpus"]) == ("timeout", False, None)
     assert "undoing stopped at" in result["msg"] and node.calls()[-1]["function"] == DESTROY
+
+
+def test_a_crash_while_the_temporary_folder_is_gone_is_undone(node, tmp_path):
+    before, folder = state(node), tmp_path / "tmp"
+    folder.mkdir()
+    node.set_fault(CREATE, "run", nth=2, then=f"rm -r {folder}")
+    node.set_fault(CREATE, "crash", nth=2)
+    result = apply(node, QUARTERS, set_up=lambda: setattr(tempfile, "tempdir", str(folder)))
+    assert (result["reason"], result["rolled_back"], state(node)) == ("driver_error", True, before)
+
+
+def test_an_exception_that_also_stops_the_undo_is_reported_with_the_chip_it_left(node):
+    def one_fork_only():
+        fork = iter([os.fork])
+        os.fork = lambda: next(fork)()
+
+    node.set_fault(CREATE, "crash", nth=2)
+    result = apply(node, QUARTERS, set_up=one_fork_only)
+    assert (result["rolled_back"], result["changed"], result["vnpus"]) == (False, True, None)
+    assert "NOT put back: chip 0 cannot be read" in result["msg"]

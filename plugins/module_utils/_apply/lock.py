@@ -96,5 +96,5 @@ def locked_survey(request: Request, to_its_end: bool = True) -> Iterator[Survey 
         if has_hardware(request.root) or os.path.isdir(driver_folder(request.root)):
             stack.enter_context(node_lock(request.root, request.timeout))
         agents = after_boot_replay(request.root, request.timeout, to_its_end)
-        driver = stack.enter_context(open_driver(request.root, request.timeout))
+        driver = stack.enter_context(open_driver(request.root, request.timeout, request.warnings))
         yield Survey(request.root, driver, agents) if driver else None

@@ -125,6 +125,7 @@ class Survey:
             "board_id": chip.board_id,
             "pci_address": chip.pci_address,
             "ai_cores": chip.ai_cores,
+            "memory_mb": chip.memory_mb,
             "partitionable": None if unread else partitionable,
             "templates": list(board.templates) if board and partitionable else None if unread else [],
             "vnpus": self.vnpu_facts(chip),
