@@ -108,6 +108,37 @@ def test_a_capture_that_was_edited_badly_is_refused(contents, words):
         load_machine("310p", **contents)
 
 
+@pytest.mark.parametrize("name", ["a3", "950"])
+def test_saved_sharing_and_die_policy_carry_over(make_node, name):
+    node = make_node(name, chips=4)
+    policy = {"multi_die_policy": "independent"} if name == "a3" else {}
+    assert run("npu_settings", node, device_share=True, chips=0, **policy)["changed"]
+    copy = copy_of(node, make_node)
+    assert comparable(copy) == comparable(node)
+    assert not run("npu_settings", copy, device_share=True, chips=0, **policy)["changed"]
+
+
+def test_a_dead_independent_die_carries_over(make_node):
+    node = make_node("a3", chips=4, multi_die_policy=1)
+    node.set_chip(3, state="dead")
+    assert comparable(copy_of(node, make_node)) == comparable(node)
+
+
+def test_doubled_lines_a_missing_card_and_a_script_that_replays_nothing_carry_over(make_node):
+    node = make_node("310p", replay_duplicates=True, vnpus=[{"phy_id": each, "template": "vir02"} for each in (0, 1)])
+    node.reboot()
+    node.unplug(1)
+    node.configure(boot_script="open")
+    assert comparable(copy_of(node, make_node)) == comparable(node)
+
+
+def test_a_capture_of_release_0_1_0_still_loads(make_node):
+    found = facts(make_node(REPOSITORY / "tests/data/capture-0.1.0.json"))
+    vnpus = [(vnpu["id"], vnpu["template"], vnpu["saved"]) for chip in found["chips"] for vnpu in chip["vnpus"]]
+    assert vnpus == [(100, "vir04", True), (116, "vir02", True)]
+    assert ([chip["device_share"] for chip in found["chips"]], found["lost_chips"]["phy_ids"]) == ([0, 0, 1], [3])
+
+
 def test_readings_carry_over(make_node):
     node = make_node("910b4", chips=1, temperature=77, power=3011, voltage=None, util_cube=93, memory_used_mb=9000)
     original, copy = (facts(each, gather_subset="sensors")["chips"][0] for each in (node, copy_of(node, make_node)))

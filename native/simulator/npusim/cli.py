@@ -9,8 +9,9 @@ from typing import Any, Callable, Sequence
 
 from .boot import REPLAYS
 from .errors import SimulatorError
+from .faults import FAULT_MODES
 from .machine import load_machine, machine_names
-from .node import FAULT_MODES, Node
+from .node import Node
 from .processes import PLACES, WORKLOADS
 
 Arguments = argparse.Namespace

@@ -18,7 +18,12 @@ Source = Union[str, os.PathLike, Mapping[str, Any]]
 MACHINES = HOME / "machines"
 SETTING_KEYS = [*state.members("settings"), "error_texts", "boot_script"]
 CHIP_KEYS = state.members("chip_data")
-_OTHER_KEYS = ["description", "family", "chips", "vnpus", "capability_groups", "boot_file", "without_symbols"]
+FILES = {
+    "boot_file": "etc/vnpu.cfg",
+    "device_share_file": "etc/device_share.cfg",
+    "multi_die_policy_file": "etc/multi_die_policy.cfg",
+}
+_OTHER_KEYS = ["description", "family", "chips", "vnpus", "capability_groups", "without_symbols", *FILES]
 _CHOICES = {
     "caller": ("root", "user", "vm", "privileged_container", "container"),
     "state": ("ok", "dead", "lost", "gone"),
@@ -117,9 +122,9 @@ def load_machine(source: Source, chips: int | None = None, **overrides: Any) -> 
         raise SimulatorError(f"cannot keep {chips} chips of a machine that has {len(listed)}")
     if listed:
         require_one_of("family", data.get("family"), defaults.FAMILIES)
-    lines = data.get("boot_file", [])
-    if not isinstance(lines, list) or not all(isinstance(line, str) for line in lines):
-        raise SimulatorError("boot_file must be a list of lines")
+    for key in FILES.keys() & data.keys():
+        if not isinstance(data[key], list) or not all(isinstance(line, str) for line in data[key]):
+            raise SimulatorError(f"{key} must be a list of lines")
     for vnpu in vnpus:
         check_values("vNPU key", vnpu, ["phy_id", "template", "id", "vgroup"])
         numbers = [vnpu.get("phy_id"), vnpu.get("id") or 0, vnpu.get("vgroup") or 0]

@@ -8,11 +8,10 @@ import shlex
 from pathlib import Path
 from typing import Any, Iterable, Mapping, Sequence
 
-from . import boot, build, control, defaults, processes, state, tree
+from . import boot, build, control, defaults, faults, processes, state, tree
 from .errors import SimulatorError, require_one_of
-from .machine import CHIP_KEYS, SETTING_KEYS, Source, check_values, load_machine
+from .machine import CHIP_KEYS, FILES, SETTING_KEYS, Source, check_values, load_machine
 
-FAULT_MODES = ("error", "error_after", "lie", "crash", "crash_after", "hang", "hang_after", "kill_parent", "run")
 _CHANGING = ("create", "set", "delete")
 
 
@@ -62,8 +61,8 @@ class Node:
         node.configure(**{key: value for key, value in settings.items() if key in SETTING_KEYS})
         for vnpu in data["vnpus"]:
             node.create_vnpu(**vnpu)
-        if "boot_file" in data:
-            tree.write(node.boot_file, "".join(f"{line}\n" for line in data["boot_file"]), 0o600)
+        for key in FILES.keys() & data.keys():
+            tree.write(node.root / FILES[key], "".join(f"{line}\n" for line in data[key]), 0o600)
         return node
 
     def configure(self, **settings: Any) -> None:
@@ -157,23 +156,7 @@ class Node:
         command: str = "python3 serve.py",
     ) -> int:
         """Starts a fake process on a chip or a vNPU, with the signs that its kind leaves."""
-        require_one_of("kind of workload", kind, processes.WORKLOADS)
-        place, signs = processes.WORKLOADS[kind]
-        with state.locked(self.root) as live:
-            if device < 100:
-                data = state.chip(live, device).data
-                phy_id, name = device, f"davinci{tree.chip_device(live.family.decode(), device, data.logic_id)}"
-            elif any(vnpu["id"] == device for vnpu in state.vnpus(live)):
-                phy_id, name = (device - 100) // 16, f"vdavinci{device}"
-            else:
-                raise SimulatorError(f"the node has no vNPU {device}")
-            pid = processes.new_pid(live)
-            devices = {"davinci_manager": "davinci_manager", name.lstrip("v"): name}
-            if place:
-                processes.spawn(self.root, pid, shlex.split(command), place, env, {} if kind == "flagged" else devices)
-            processes.add_holder(live, pid, phy_id, device, kind, signs)
-        processes.publish(self.root)
-        return pid
+        return processes.start_workload(self.root, device, kind, env, command)
 
     def start_process(self, argv: Sequence[str], kind: str = "host", env: Mapping[str, str] | None = None) -> int:
         """Starts a fake process that holds no NPU."""
@@ -218,20 +201,7 @@ class Node:
         then: str | None = None,
     ) -> None:
         """Makes `function`, or with "*" any call, misbehave: the `nth` time from now, or always."""
-        require_one_of("fault mode", mode, FAULT_MODES)
-        if function != "*" and function not in build.symbols():
-            raise SimulatorError(f"the library has no function {function!r}")
-        if (mode == "run") != bool(then):
-            raise SimulatorError("the mode run needs a command in `then`, and no other mode takes one")
-        if nth is not None and nth < 1:
-            raise SimulatorError("calls are counted from 1")
-        with state.locked(self.root) as live:
-            if live.fault_count == len(live.faults):
-                raise SimulatorError(f"a node holds at most {len(live.faults)} faults")
-            phy_id = -1 if chip is None else state.chip(live, chip).data.phy_id
-            values = {"function": function, "mode": mode, "code": code, "nth": nth or 0, "phy_id": phy_id, "then": then}
-            state.store(live.faults[live.fault_count], {**values, "seen": 0})
-            live.fault_count += 1
+        faults.add(self.root, function, mode, code, nth, chip, then)
 
     def clear_faults(self) -> None:
         with state.locked(self.root) as live:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import os
+import shlex
 import shutil
 from pathlib import Path
 from typing import Any, Mapping, Sequence
 
 from . import control, state
-from .errors import SimulatorError
-from .tree import make_folder, write
+from .errors import SimulatorError, require_one_of
+from .tree import chip_device, make_folder, write
 
 FIRST_PID = 4000
 PLACES = ("host", "privileged", "sandboxed", "container")
@@ -120,3 +121,23 @@ def publish(root: Path) -> None:
         for name in wanted - present:
             (contexts / name).mkdir()
     control.publish_claims(root)
+
+
+def start_workload(root: Path, device: int, kind: str, env: Mapping[str, str] | None, command: str) -> int:
+    require_one_of("kind of workload", kind, WORKLOADS)
+    place, signs = WORKLOADS[kind]
+    with state.locked(root) as live:
+        if device < 100:
+            data = state.chip(live, device).data
+            phy_id, name = device, f"davinci{chip_device(live.family.decode(), device, data.logic_id)}"
+        elif any(vnpu["id"] == device for vnpu in state.vnpus(live)):
+            phy_id, name = (device - 100) // 16, f"vdavinci{device}"
+        else:
+            raise SimulatorError(f"the node has no vNPU {device}")
+        pid = new_pid(live)
+        devices = {"davinci_manager": "davinci_manager", name.lstrip("v"): name}
+        if place:
+            spawn(root, pid, shlex.split(command), place, env, {} if kind == "flagged" else devices)
+        add_holder(live, pid, phy_id, device, kind, signs)
+    publish(root)
+    return pid

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from typing import NamedTuple, Tuple
+from typing import Iterable, NamedTuple, Tuple
 
 from .._dcmi.codes import DriverError
 from .._dcmi.driver import Driver
@@ -42,9 +42,21 @@ class SwitchFile(NamedTuple):
     def path(self, root: str) -> str:
         return os.path.join(root, f"etc/{self.name}.cfg")
 
+    @property
+    def _markers(self) -> tuple[str, str]:
+        return f"[{self.word}-config start]\n", f"[{self.word}-config end]\n"
+
+    def _lines(self, turned_on: Iterable[Key]) -> str:
+        ids = ("".join(f" -{option} {number}" for option, number in zip("ic", key)) for key in sorted(turned_on))
+        return "".join(f"npu-smi set -t {self.word}{each} -d 1\n" for each in ids)
+
+    def fresh(self, recover: bool, turned_on: Iterable[Key]) -> str:
+        start, end = self._markers
+        return f"{self.word}-recover:{'enable' if recover else 'disable'}\n{start}{self._lines(turned_on)}{end}"
+
     def _parts(self, root: str) -> tuple[str, str, str]:
         """The text before, between and after the markers, with one character for each byte."""
-        path, start, end = self.path(root), f"[{self.word}-config start]\n", f"[{self.word}-config end]\n"
+        path, (start, end) = self.path(root), self._markers
         try:
             with open(path, "rb") as file:
                 text = file.read(_MAX_BYTES + 1).decode("latin-1")
@@ -53,7 +65,7 @@ class SwitchFile(NamedTuple):
         except OSError as error:
             reason = Reason.PERMISSION if isinstance(error, PermissionError) else Reason.BOOT_FILE
             raise AscendError(reason, f"{path} cannot be read: {error.strerror}") from None
-        head, _start, rest = (text or f"{self.word}-recover:disable\n{start}{end}").partition(f"\n{start}")
+        head, _start, rest = (text or self.fresh(False, ())).partition(f"\n{start}")
         body, found, tail = rest.partition(end)
         mode = re.search(rf"(?m)^{self.word}-recover:(en|dis)able$", head)
         if not (mode and found) or len(text) > _MAX_BYTES or os.path.islink(path):
@@ -88,10 +100,7 @@ class SwitchFile(NamedTuple):
         """The file with one line for each of these, and its other text as it is."""
         head, body, tail = self._parts(root)
         lines = [f"{line}\n" for line in body.split("\n")[:-1] if not self._entry(line)]
-        for key in sorted(turned_on):
-            ids = "".join(f" -{option} {number}" for option, number in zip("ic", key))
-            lines.append(f"npu-smi set -t {self.word}{ids} -d 1\n")
-        return "".join((head, *lines, tail)).encode("latin-1")
+        return "".join((head, *lines, self._lines(turned_on), tail)).encode("latin-1")
 
 
 SHARE_FILE = SwitchFile("device_share", "device_share_enable", ("false", "true"))

@@ -5,13 +5,15 @@ from __future__ import annotations
 import itertools
 import json
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...module_utils._facts.details import HEALTH
 from ...module_utils._node.switch_files import POLICY_FILE
-from ...module_utils._planning.boot_text import BootText, command
 from ...module_utils._planning.families import Family, traits
-from ...module_utils._planning.model import BootLine
+from .capture_files import driver_files
+
+if TYPE_CHECKING:
+    from ...module_utils._planning.shapes import Facts
 
 _DESCRIPTION = "Captured by npufleet.ascend"
 _SAME_NAME = ("phy_id", "logic_id", "card_id", "board_id", "chip_type", "chip_version", "ai_cores", "memory_mb")
@@ -91,10 +93,10 @@ def _unused(chips: list[dict[str, Any]], key: str) -> int:
     return next(number for number in itertools.count() if all(chip[key] != number for chip in chips))
 
 
-def _add_lost_chips(facts: dict[str, Any], family: Family, chips: list[dict[str, Any]]) -> None:
+def _add_lost_chips(facts: Facts, family: Family, chips: list[dict[str, Any]]) -> None:
     lost = facts["lost_chips"]
     state = "dead" if any(fault["step"] == "list" for fault in facts["faults"]) else "lost"
-    independent = facts["multi_die_policy"] == POLICY_FILE.words[True]
+    independent = facts.get("multi_die_policy") == POLICY_FILE.words[True]
     for position in range(lost["count"]):
         phy_id = lost["phy_ids"][position] if lost["phy_ids"] else _unused(chips, "phy_id")
         address = lost["pci_addresses"][position] if lost["pci_addresses"] else None
@@ -106,18 +108,17 @@ def _add_lost_chips(facts: dict[str, Any], family: Family, chips: list[dict[str,
             or (family.dies and ("state" in chip or independent) and chip["phy_id"] // 2 == phy_id // 2)
         )
         ids = {"logic_id": _unused(chips, "logic_id"), "card_id": next(card_mates, _unused(chips, "card_id"))}
-        chips.append(
-            {"phy_id": phy_id, **ids, "pci_address": address, "state": state}
-        )
+        chips.append({"phy_id": phy_id, **ids, "pci_address": address, "state": state})
 
 
-def _settings(facts: dict[str, Any], family: Family, chips: list[dict[str, Any]]) -> dict[str, Any]:
+def _settings(facts: Facts, family: Family, chips: list[dict[str, Any]]) -> dict[str, Any]:
     templates = {name for chip in chips for name in chip["templates"] or ()}
     whole_only = any(chip["partitionable"] is False for chip in chips)
     texts = {str(int(each["code"], 16)): each["text"] for chip in chips for each in chip["health_codes"] or ()}
     found = {
         "vdevice_mode": int(facts["vnpu_mode"] == "vm"),
-        "multi_die_policy": _code(dict(enumerate(POLICY_FILE.words)), facts["multi_die_policy"]),
+        "multi_die_policy": _code(dict(enumerate(POLICY_FILE.words)), facts.get("multi_die_policy")),
+        "boot_script": "replays" if facts["boot_file"]["restored_by"] else "open",
         "smp": family.smp_mode and whole_only,
         "new_board": family.name == "910B" and whole_only,
         "a3_vnpus": family.dies and any(chip["vnpus"] for chip in chips),
@@ -133,17 +134,7 @@ def _settings(facts: dict[str, Any], family: Family, chips: list[dict[str, Any]]
     return settings
 
 
-def _boot_file(facts: dict[str, Any]) -> list[str] | None:
-    """Written anew from what was parsed, so that no comment of the node's comes along."""
-    if facts["boot_file"]["lines"] is None:
-        return None
-    places = {chip["phy_id"]: (chip["card_id"] or 0, chip["device_id"] or 0) for chip in facts["chips"]}
-    lines = [BootLine(**line) for line in facts["boot_file"]["lines"]]
-    commands = {line: command(line, *places.get(line.phy_id, (-1, 0))) for line in lines}
-    return BootText(facts["vnpu_recover"] is not False, commands).render().splitlines()
-
-
-def _contents(facts: dict[str, Any], family: Family, chips: list[dict[str, Any]]) -> dict[str, Any]:
+def _contents(facts: Facts, family: Family, chips: list[dict[str, Any]]) -> dict[str, Any]:
     vnpu_keys = ("phy_id", "template", "id", *(["vgroup"] if family.vgroups else []))
     contents = {
         "vnpus": [{key: vnpu[key] for key in vnpu_keys} for chip in chips for vnpu in chip["vnpus"] or ()],
@@ -152,12 +143,12 @@ def _contents(facts: dict[str, Any], family: Family, chips: list[dict[str, Any]]
             for chip in chips
             for group in chip["capability_groups"] or ()
         ],
-        "boot_file": _boot_file(facts),
+        **driver_files(facts),
     }
     return {key: value for key, value in contents.items() if value}
 
 
-def _gaps(facts: dict[str, Any], family: Family) -> list[str]:
+def _gaps(facts: Facts, family: Family) -> list[str]:
     gaps = ["the boot file could not be read"] if facts["boot_file"]["problem"] else []
     for chip in facts["chips"]:
         if chip["family"] not in (family.name, None):
@@ -167,13 +158,13 @@ def _gaps(facts: dict[str, Any], family: Family) -> list[str]:
     return gaps
 
 
-def capture(facts: dict[str, Any]) -> Capture | None:
+def capture(facts: Facts) -> Capture | None:
     """None if not even the family of a chip is known."""
     families = [chip["family"] for chip in facts["chips"] if chip["family"]] or facts["lost_chips"]["families"]
     if not families:
         return None
     family = traits(Counter(families).most_common(1)[0][0])
-    listed = [chip for chip in facts["chips"] if chip["family"] in (family.name, None)]
+    listed: list[Any] = [chip for chip in facts["chips"] if chip["family"] in (family.name, None)]
     chips = [_chip(chip, family) for chip in listed]
     _add_lost_chips(facts, family, chips)
     alike = {key: chip[key] for chip in chips for key in _ALIKE if key in chip}
