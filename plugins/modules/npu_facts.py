@@ -146,6 +146,9 @@ ansible_facts:
             conflict:
               description: What it does that rules vNPUs out.
               type: str
+            dynamic:
+              description: Whether it creates and destroys vNPUs itself.
+              type: bool
         unfinished_rollout:
           description: Whether a rollout began on this node and did not finish. The next rollout completes it.
           type: bool

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._arguments import Request
 from .._errors import AscendError, Reason
-from .._files import write_problem
-from .._node.boot_file import boot_path, read_boot_file
+from .._node.boot_file import boot_write_problem, read_boot_file
 from .._node.chip import ChipReading
 from .._node.hardware import facts_without_hardware
 from .._node.survey import Survey
@@ -52,11 +51,12 @@ def _recover_switch(request: Request, survey: Survey, wanted: bool) -> Switch:
             Reason.BOOT_FILE,
             f"Turning recovery off erases the boot lines of vNPU {ids}. First make the chips whole, with `split: 1`",
         )
-    problem = write_problem(boot_path(request.root))
+    problem = boot_write_problem(request.root)
     if text.recover != wanted and problem:
         raise AscendError(Reason.BOOT_FILE, problem)
-    if wanted and not text.recover and survey.agents.managers and Reason.OTHER_MANAGER not in request.policy.override:
-        raise AscendError(Reason.OTHER_MANAGER, f"{survey.agents.managers[0]['name']} runs here and needs recovery off")
+    dynamic = [manager["name"] for manager in survey.agents.managers if manager.get("dynamic", True)]
+    if wanted and not text.recover and dynamic and Reason.OTHER_MANAGER not in request.policy.override:
+        raise AscendError(Reason.OTHER_MANAGER, f"{dynamic[0]} runs here and needs recovery off")
     live = {vnpu.id for chip in survey.chips.values() for vnpu in chip.vnpus or ()}
     if wanted and live - {line.id for line in text.commands}:
         request.warnings.append("Turning recovery on saves no existing vNPU; applying a layout does")

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
         name: str
         pid: int
         conflict: NotRequired[str]  # what it does that rules vNPUs out; absent in facts saved by 0.1.0
+        dynamic: NotRequired[bool]  # it makes and destroys vNPUs itself
 
     class Fault(TypedDict):
         """An entry of `errors` with its kind, for code to act on."""
