@@ -1,8 +1,8 @@
-"""The guides on containers and on replacing a card, as they stand on the page."""
+"""The guides on containers and on replacing a card, as they stand on the page, and what the playbooks see of a spec."""
 
 import sys
 
-from support.cdi import offered
+from support.cdi import offered, spec_file
 from support.fleet import REPOSITORY
 from support.modules import apply, content
 from support.restore import install, restore
@@ -65,12 +65,22 @@ def test_replace_a_card(fleet, guide):
 
 
 def test_a_new_card_of_another_model_gets_its_own_templates(make_node):
-    node = make_node("910b4", chips=2)
+    node = make_node("910b4", chips=1)
     install(node)
     apply(node, [{"split": 4}], cdi=True)
-    node.set_chip(1, board_id=0x32, chip_name="910B3", memory_mb=65536)
+    node.set_chip(0, board_id=0x32, chip_name="910B3", memory_mb=65536)
     node.reboot("none")
     assert "has no template vir05_1c_8g" in restore(node, fails=True)
 
     assert all(vnpu["saved"] for vnpu in apply(node, [{"split": 4}])["vnpus"])
-    assert "116-vir05_1c_16g" in offered(node) and node.boot_file.read_text().count("vir05_1c_8g") == 4
+    assert "100-vir05_1c_16g" in offered(node) and "vir05_1c_8g" not in node.boot_file.read_text()
+
+
+def test_audit_sees_an_edited_spec(fleet):
+    layout = fleet.vars["vnpu_layout"] = [{"split": 2}]
+    for name in ("good", "edited"):
+        node = fleet.add(name, "310p", 1)
+        apply(node, layout, cdi=True)
+    spec_file(node).write_text(spec_file(node).read_text().replace("vdavinci100", "vdavinci101"))
+    output = fleet.run("audit", fails=True)
+    assert outcomes(output)["good"] == "ok" and "is stale or was edited" in " ".join(output.split())

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from support.cdi import offered
-from support.modules import apply, content, facts
+from support.modules import apply, content, facts, run
 from support.restore import finish, install, restore, start
 
 QUICK = ("--timeout", "1.5")
@@ -47,12 +47,13 @@ def names(vnpus):
 
 @pytest.mark.parametrize("replay", ["none", "done", "running"])
 @pytest.mark.parametrize(("machine", "layout"), [("310p", MIXED), ("910b4", HALVES), ("a3", HALVES)])
-def test_ten_reboots_leave_the_same_ids_and_each_line_once(make_node, machine, layout, replay):
+@pytest.mark.parametrize("boots", [2, pytest.param(10, marks=pytest.mark.system)])
+def test_reboots_leave_the_same_ids_and_each_line_once(make_node, machine, layout, replay, boots):
     node = make_node(machine, chips=2, replay_duplicates=True)
     install(node)
     assert all(vnpu["saved"] for vnpu in apply(node, layout, cdi=True)["vnpus"])
     before = content(node), placed(node) if machine == "310p" else None, node.boot_file.read_bytes(), offered(node)
-    for _boot in range(10):
+    for _boot in range(boots):
         node.reboot(replay)
         node.clear_calls()
         process = start(node)
@@ -66,6 +67,22 @@ def test_ten_reboots_leave_the_same_ids_and_each_line_once(make_node, machine, l
         assert len(called(node, "create")) == (len(before[0]) if replay == "none" else 0)
         assert (len(called(node, "_init")), called(node, "destroy")) == (1, [])
     assert not apply(node, layout)["changed"]
+
+
+@pytest.mark.parametrize("machine", ["910b4", "a3"])
+def test_sharing_returns_too_on_a_node_without_vnpus(make_node, machine):
+    node = make_node(machine, chips=2)
+    install(node)
+    policy = {"multi_die_policy": "independent"} if machine == "a3" else {}
+    assert run("npu_settings", node, device_share=True, **policy)["changed"]
+    node.reboot("none")
+    assert not node.device_share(0)
+    assert "device_share of chip 0 is restored" in restore(node)
+    assert node.device_share(0) and node.device_share(1) and node.multi_die_policy() == len(policy)
+
+    node.reboot("none")
+    node.set_chip(1, state="lost")
+    assert "Sharing is not restored on the chips" in restore(node, *QUICK, fails=True)
 
 
 def test_with_no_saved_line_the_driver_is_not_even_loaded(make_node):

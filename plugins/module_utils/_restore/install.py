@@ -18,7 +18,7 @@ _UNIT = """\
 # Written by npufleet.ascend.prepare, which replaces any edit. Use `systemctl edit` for your own settings.
 [Unit]
 Description=Restore the Ascend vNPUs saved in /etc/vnpu.cfg
-RequiresMountsFor=/{program}
+RequiresMountsFor={python} /{program}
 # The driver's own unit sets the owner that new vNPUs inherit.
 After=host_sys_init.service
 Before=docker.service containerd.service crio.service kubelet.service podman-restart.service

@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from .._apply.lock import node_lock
+from .._apply.switch_restore import has_saved_switches
 from .._errors import AscendError
 from .limits import CALL_SECONDS, RUN_LIMIT, START_WAIT
 from .restore import Restore
@@ -51,19 +52,20 @@ def _run_within(seconds: float, restore: Restore) -> str | None:
 
 def _restore(root: str, timeout: float) -> bool:
     saved = SavedLines(root)
-    if not saved.lines:
+    if not saved.lines and not has_saved_switches(root):
         _say(saved.problem or "No vNPU is saved in /etc/vnpu.cfg")
         return not saved.problem
     with node_lock(root, START_WAIT * timeout):
         restore = Restore(root, timeout, saved, _say)
         stopped = _run_within(RUN_LIMIT * timeout, restore)
-    for problem in restore.problems:
+    problems = [*restore.problems, *([f"Stopped early: {stopped}"] if stopped else [])]
+    for problem in problems:
         _say(problem)
     for line, error in restore.missing.items():
         _say(f"vNPU {line.id} ({line.template}) on chip {line.phy_id} was not restored: {error or stopped}")
     count = len(saved.lines)
     _say(f"{count - len(restore.missing)} of {count} saved vNPUs are in place")
-    return not restore.missing and not restore.problems
+    return not restore.missing and not problems
 
 
 def main() -> int:

@@ -8,7 +8,9 @@ import time
 from typing import Any, Callable
 
 from .._apply.cdi_writer import SavedCdiSpec, store_spec
+from .._apply.change import explained
 from .._apply.lock import after_boot_replay
+from .._apply.switch_restore import has_saved_switches, restore_switches
 from .._dcmi.library import find_library
 from .._errors import AscendError, Reason
 from .._node.cdi_spec import as_spec, read_spec
@@ -34,19 +36,21 @@ class Restore:
         self._regardless(saved.make_usable)
         self.problems += [saved.problem] if saved.problem else []
         self.missing: dict[BootLine, AscendError | None] = dict.fromkeys(saved.lines)  # with the last cause
-        self._spec_is_true = self._waited_for_replay = False
+        self._switch_problems: list[str] = []  # of the last round
+        self._spec_is_true = self._waited_for_replay = self._switches_wait = False
 
     def run(self) -> None:
         find_library(self._root)  # waiting would not bring one
         self._first_round()
         deadline = time.monotonic() + LATE_CHIP_WAIT * self._timeout
         # The driver lists chips once in each session, so one that is still starting shows only in a later one.
-        while self._worth_trying() and time.monotonic() < deadline:
+        while (self._worth_trying() or self._switches_wait) and time.monotonic() < deadline:
             time.sleep(PAUSE * self._timeout)
             self._round()
 
     def finish(self) -> None:
         """However `run` has ended."""
+        self.problems += self._switch_problems
         self._regardless(self._saved.leave_each_once)
         if not self._spec_is_true:
             self._regardless(self._drop_absent_devices)
@@ -54,8 +58,8 @@ class Restore:
     def _regardless(self, step: Callable[..., Any], *arguments: Any) -> None:
         try:
             step(*arguments)
-        except AscendError as error:
-            self.problems.append(str(error))
+        except Exception as error:
+            self.problems.append(str(explained(error)))
 
     def _worth_trying(self) -> list[BootLine]:
         return [line for line, error in self.missing.items() if error is None or may_pass(error)]
@@ -87,6 +91,7 @@ class Restore:
             # The kernel starts the vendor's replay when a chip comes up, so not before the driver answers.
             survey = Survey(self._root, driver, self._agents())
             self._spec_is_true = False
+            self._regardless(self._restore_switches, survey)
             stuck: dict[int, AscendError] = {}
             for line in largest_first(survey, self._worth_trying()):
                 error = stuck.get(line.phy_id) or self._restore(survey, line)
@@ -99,13 +104,21 @@ class Restore:
             self._regardless(SavedCdiSpec(survey, Policy()).write, Plan(()))
             self._spec_is_true = True
 
+    def _restore_switches(self, survey: Survey) -> None:
+        self._switch_problems = []
+        for restored, text in restore_switches(survey):
+            (self._say if restored else self._switch_problems.append)(text)
+        self._switches_wait = has_saved_switches(self._root) and bool(survey.facts()["lost_chips"]["count"])
+        if self._switches_wait:
+            self._switch_problems.append("Sharing is not restored on the chips that the driver does not list")
+
     def _restore(self, survey: Survey, line: BootLine) -> AscendError | None:
         warnings: list[str] = []
         try:
             if recreate(survey, line, warnings):
                 self._say("; ".join([f"Created vNPU {line.id} ({line.template}) on chip {line.phy_id}", *warnings]))
-        except AscendError as error:
-            return error
+        except Exception as error:
+            return explained(error)
         return None
 
     def _drop_absent_devices(self) -> None:
