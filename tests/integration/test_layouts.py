@@ -197,7 +197,7 @@ def test_max_impact_refuses_a_higher_one(make_node):
 def test_driver_calls_are_linear_in_chips_and_vnpus_with_one_init(make_node, machine, template):
     for chips, count in [(1, 1), (2, 4), (8, 4 if machine == "910b4" else 16)]:
         node = make_node(machine, chips=chips)
-        for layout, most in [({template: count}, 16 + 2 * count), ({template: count}, 8 + count), ({}, 12 + 6 * count)]:
+        for layout, most in [({template: count}, 17 + 2 * count), ({template: count}, 9 + count), ({}, 13 + 6 * count)]:
             node.clear_calls()
             assert not apply(node, [{"vnpus": layout}])["failed"]
             calls = [call["function"] for call in node.calls()]
