@@ -24,6 +24,17 @@ groups:
         annotations:
           summary: "The driver on {{ $labels.host }} has lost {{ $value }} chip(s)"
 
+      # A card with no vNPUs that leaves the PCI bus is missed only by inventory.
+      - alert: NpuChipMissing
+        expr: |
+          (npufleet_host_findings{kind="chip_unavailable"} > 0 or npufleet_host_last_findings{kind="chip_unavailable"} > 0)
+          unless on (instance, host) npufleet_chips{health="lost"} > 0
+          unless on (instance, host) time() - npufleet_host_read_timestamp_seconds > 86400
+        labels:
+          severity: page
+        annotations:
+          summary: "{{ $labels.host }} lacks a chip that inventory expects"
+
       - alert: NpuDriverDown
         expr: |
           (npufleet_host_findings{kind="sick"} > 0 or npufleet_host_last_findings{kind="sick"} > 0)
@@ -59,7 +70,7 @@ groups:
 
       - alert: NpuLayoutRefused
         expr: |
-          npufleet_host_findings{kind!~"sick|drifted|unfinished|unreachable|failed"} > 0
+          npufleet_host_findings{kind!~"sick|chip_unavailable|drifted|unfinished|unreachable|failed"} > 0
           unless on (instance, host) time() - npufleet_host_read_timestamp_seconds > 86400
         for: 1h
         labels:

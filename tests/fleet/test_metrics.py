@@ -41,6 +41,7 @@ def troubled_hosts():
         'odd "\\\n节点': {**good, "status": "no layout", "layout": HOSTILE},
         "sick": saved["train2"],
         "lost": having("sick", facts={**facts, "lost_chips": {**facts["lost_chips"], "count": 2}}),
+        "short": having("chip_unavailable"),
         "no-driver": no_driver,
         "unfinished": having("unfinished"),
         "drifted": {**saved["infer2"], "plan": plan},
@@ -102,12 +103,12 @@ def rule_test(text, at, firing):
 
 
 def test_each_alert_fires_for_its_cause_and_old_data_raises_only_tickets(tmp_path):
-    at_once = {"NpuChipSick": ["sick", "was-sick"], "NpuChipLost": ["lost"]}
+    at_once = {"NpuChipSick": ["sick", "was-sick"], "NpuChipLost": ["lost"], "NpuChipMissing": ["short"]}
     at_once["NpuDriverDown"] = ["no-driver", "was-no-driver"]
     unread = {"NpuHostUnread": ["never-read", "was-sick", "was-no-driver", "was-unfinished", "was-drifted"]}
     soon = {**at_once, **unread, "NpuRolloutUnfinished": ["unfinished", "was-unfinished"]}
     later = {**soon, "NpuHostDrifted": ["drifted", "was-drifted"], "NpuLayoutRefused": ["refused"]}
-    stale = ["good", r"odd \"\\\n节点", "sick", "lost", "no-driver", "unfinished", "drifted", "refused"]
+    stale = ["good", r"odd \"\\\n节点", "sick", "lost", "short", "no-driver", "unfinished", "drifted", "refused"]
     written_once, written_again = metrics(tmp_path), metrics(tmp_path, START + timedelta(hours=25))
     cases = [
         (written_once, "25m", at_once),

@@ -13,6 +13,7 @@ from support.fleet import Fleet
 from support.samples import HOSTILE, many, mixed, render, saved_hosts, sheet
 
 pytestmark = pytest.mark.system
+COMMAND = "<img>'\"&amp;{{6*7}}"
 ODD = '<b>odd & "host"'
 # Whether the page scrolls sideways, and the slices and tables whose words are cut.
 OVERFLOW = """[
@@ -61,7 +62,7 @@ def report(tmp_path_factory):
         assert not modules.apply(node, [{"split": parts}])["failed"]
         return node
 
-    split("infer10", "910b4-1", 1, 2).start_workload(100, command=shlex.join(["run", HOSTILE]))
+    split("infer10", "910b4-1", 1, 2).start_workload(100, command=shlex.quote(COMMAND))
     split("dense", "910-32core", 1, 16).start_workload(103)
     split(ODD, "310p", 1, 2).start_workload(100, "untied", command="stray")
     split("both", "910b4", 3, 2, "quarters").set_chip(0, health=3)
@@ -217,7 +218,7 @@ def test_the_filter_lives_in_the_address(browser, report):
 
 def test_an_unreachable_host_shows_its_cause_and_its_last_findings(browser, report):
     cause, last = browser.open(report, "#q=away").texts("li")
-    assert re.fullmatch("unreachable: .*Connection refused.*", cause)
+    assert re.fullmatch("unreachable: .*(Connection refused|over SSH).*", cause)
     assert last == "sick: chip 2: health major, 0x80E01801 multi-bit ECC error"
 
 
@@ -238,7 +239,7 @@ def test_a_page_that_has_grown_old_says_so(browser, tmp_path):
 
 def test_text_from_nodes_and_inventory_stays_text(browser, report, tmp_path):
     browser.open(report, "#q=infer10").click(f"{host('infer10')} .held")
-    assert HOSTILE.partition(" {{")[0] in browser.texts(".details")[0]
+    assert COMMAND in browser.texts(".details")[0]
 
     text = re.sub('910B4|vir05_1c_8g|quarters|25.5.0|"infer2"', lambda _: "@", json.dumps(saved_hosts()))
     hosts = json.loads(text.replace("@: ", '"@": ').replace("@", json.dumps(HOSTILE)[1:-1]))

@@ -16,7 +16,7 @@ from support.samples import HOSTILE, render, saved_hosts, series, sheet
 NOW = datetime(2027, 3, 1, tzinfo=timezone.utc)
 FACTS = [entry["facts"] for entry in saved_hosts().values() if entry["facts"]]
 STATES = ("usable", "held", "unavailable")
-KINDS = ["sick", "drifted", "unfinished", "does_not_fit"]
+KINDS = ["drifted", "unfinished", "does_not_fit"]
 
 
 @st.composite
@@ -45,6 +45,8 @@ def entries(draw):
     lost = {**FACTS[0]["lost_chips"], "count": draw(st.sampled_from([0, 0, 1, 2]))}
     lost["phy_ids"] = [6, 7][: lost["count"]] if draw(st.booleans()) else []
     kinds = draw(st.lists(st.sampled_from(KINDS), max_size=3))
+    if lost["count"] or any(chip["errors"] or chip["health"] not in ("ok", None) for chip in listed):
+        kinds.insert(0, "sick")
     drifted = [chip for chip in listed if "drifted" in kinds and draw(st.booleans())]
     new = [{"id": 100, "template": "vir02", "vgroup": 0}]
     age = timedelta(hours=draw(st.sampled_from([0, 0, 24, 25, 2000])))
@@ -205,3 +207,21 @@ def test_the_sheets_name_holders_and_list_hosts_that_have_only_whole_chips(tmp_p
         ("1", "65536", "", ""),
         ("2", "65536", "", "health major, 0x80E01801 multi-bit ECC error"),
     ]
+
+
+def test_an_excused_card_is_not_lost_and_a_chip_that_we_may_not_read_is_not_sick(tmp_path):
+    good = saved_hosts()["train1"]
+    short = {**good, "facts": {**good["facts"], "lost_chips": {**good["facts"]["lost_chips"], "count": 1}}}
+    chip = {**good["facts"]["chips"][0], "health": None, "vnpus": None, "partitionable": None, "errors": ["denied"]}
+
+    def having(kind, entry):
+        return {**entry, "status": kind, "findings": [{"kind": kind, "text": "why"}]}
+
+    denied = having("permission", {**good, "facts": {**good["facts"], "chips": [chip]}})
+    render(tmp_path, {"excused": short, "missed": having("chip_unavailable", short), "denied": denied})
+    assert Counter((row["host"], row["health"]) for row in sheet(tmp_path / "chips.csv")) == {
+        ("excused", "ok"): 3,
+        ("missed", "ok"): 3,
+        ("missed", "lost"): 1,
+        ("denied", "unknown"): 1,
+    }

@@ -108,7 +108,7 @@ class Browser:
     def click(self, selector):
         element = f"all({json.dumps(selector)})[0]"
         self.evaluate(f"({element}.scrollIntoView({{block: 'center'}}), drawn())")
-        box = self.evaluate(f"{element}.getBoundingClientRect().toJSON()")
+        box = self.evaluate(f"{element}.getClientRects()[0].toJSON()")
         place = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
         for kind in ("mousePressed", "mouseReleased"):
             self.send("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **place)

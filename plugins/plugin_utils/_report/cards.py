@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Iterator, NamedTuple
 
 from ...module_utils._planning.busy import holder_name
 from .._fleet.entries import Finding
-from .._fleet.sickness import sickness, symptoms
-from .tally import LOST, UNKNOWN, UNREAD, Chip, Device, Host, State
+from .._fleet.outcomes import Outcome
+from .._fleet.sickness import symptoms
+from .tally import LOST, UNKNOWN, UNREAD, Chip, Device, Host, State, sick_findings
 
 if TYPE_CHECKING:
     from ...module_utils._planning.shapes import ChipFacts, ChipResult, Holder, Slice
 
 WHOLE = "whole"
-_NO_LAYOUT = "no layout"
 
 
 class Tone(NamedTuple):
@@ -27,7 +27,7 @@ class Tone(NamedTuple):
 
 _BAD, _UNREAD, _DRIFTED = Tone(0, "bad", "✖"), Tone(1, "unread", "?"), Tone(2, "drifted", "▲")
 _PAST, _PLAIN, _OK = Tone(3, "past", "!"), Tone(4, "plain", "○"), Tone(5, "ok", "✔")
-_TONES = {**dict.fromkeys(UNREAD, _UNREAD), "drifted": _DRIFTED, _NO_LAYOUT: _PLAIN, "ok": _OK}
+_TONES = {**dict.fromkeys(UNREAD, _UNREAD), Outcome.DRIFTED: _DRIFTED, Outcome.NO_LAYOUT: _PLAIN, Outcome.OK: _OK}
 
 
 class Badge(NamedTuple):
@@ -59,7 +59,7 @@ class Drift(NamedTuple):
 def badges(host: Host) -> list[Badge]:
     """One for each kind of problem, the worst first."""
     kinds = [finding["kind"] for finding in host.entry["findings"]] or [host.entry["status"]]
-    found = [Badge(_TONES.get(kind, _BAD), kind) for kind in kinds if not (host.old and kind == "ok")]
+    found = [Badge(_TONES.get(kind, _BAD), kind) for kind in kinds if not (host.old and kind == Outcome.OK)]
     found += [Badge(_PAST, "old")] * host.old
     found += [Badge(_PAST, f"was {finding['kind']}") for finding in host.last_findings]
     return sorted(dict.fromkeys(found), key=lambda badge: badge.tone)
@@ -69,17 +69,17 @@ def about(host: Host) -> str:
     facts, layout = host.entry["facts"], host.entry["layout"]
     models = Counter(chip.model for chip in host.chips if chip.facts)
     parts = [", ".join(f"{count} x {model}" for model, count in models.items()) or ("no NPU listed" if facts else "")]
-    parts.append(_NO_LAYOUT if layout == "-" else f"layout {layout}")
+    parts.append("no layout" if layout == "-" else f"layout {layout}")
     parts.append(f"driver {facts['driver_version']}" if facts and facts["driver_version"] else "")
     return " · ".join(filter(None, parts))
 
 
 def worded(host: Host, findings: list[Finding]) -> list[Finding]:
     """Sickness is worded afresh, since an entry of release 0.1.0 repeats an error for each chip."""
-    others = [finding for finding in findings if finding["kind"] != "sick"]
+    others = [finding for finding in findings if finding["kind"] != Outcome.SICK]
     facts = host.entry["facts"]
-    lines = sickness(facts) if facts and others != findings else []
-    return [*(Finding(kind="sick", text=line) for line in lines), *others] if lines else findings
+    sick = sick_findings(facts) if facts and others != findings else []
+    return sick + others if sick else findings
 
 
 def supply(host: Host) -> list[tuple[str, list[tuple[int, State]]]]:
@@ -158,7 +158,7 @@ def segments(host: Host, chip: Chip) -> Iterator[Segment]:
     if not chip.devices:
         details = "\n".join([f"Chip {chip.phy_id}: {trouble}", *_holder_lines(holders, False)])
         yield Segment("missing", 1, "●" * bool(holders) + "unreadable", chip.model, details, _holder_terms(holders))
-    unavailable = trouble if chip.sick else "the host could not be read" if host.unread else "the entry is old"
+    unavailable = "the host could not be read" if host.unread else "the entry is old" if host.old else trouble
     yield from (_device(chip.facts, device, unavailable) for device in chip.devices)
     free = chip.facts.get("free_ai_cores")
     if free and chip.vnpus:

@@ -6,10 +6,11 @@ from collections import Counter
 from datetime import datetime
 from typing import Iterator, NamedTuple, Sequence
 
+from .._fleet.outcomes import Outcome
 from .tally import UNREAD, Host, State
 
 # Written even at 0, so that a graph of them has no gaps.
-_USUAL_KINDS = ("sick", "drifted", "unfinished", *UNREAD)
+_USUAL_KINDS = (Outcome.SICK.value, Outcome.DRIFTED.value, Outcome.UNFINISHED.value, *UNREAD)
 _ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
 
 

@@ -7,15 +7,17 @@ from collections import Counter
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Mapping, NamedTuple
 
-from ...module_utils._errors import Word
+from ...module_utils._errors import Reason, Word
 from .._fleet.entries import Entry, Finding, chip_is_sick
+from .._fleet.outcomes import Outcome
 from .._fleet.sickness import sickness
+from .._fleet.store import READ_TIME
 
 if TYPE_CHECKING:
-    from ...module_utils._planning.shapes import ChipFacts, Holder, LostChips, VnpuFacts
+    from ...module_utils._planning.shapes import ChipFacts, Facts, Holder, LostChips, VnpuFacts
 
 OLD_AFTER = timedelta(days=1)  # extras/prometheus/alerts.yml has the same limit
-UNREAD = ("unreachable", "failed")
+UNREAD = (Outcome.UNREACHABLE.value, Outcome.FAILED.value)
 UNKNOWN = "unknown"
 LOST = "lost"
 
@@ -75,6 +77,10 @@ class Host(NamedTuple):
     supply: Counter[Supply]
 
 
+def sick_findings(facts: Facts) -> list[Finding]:
+    return [{"kind": Outcome.SICK.value, "text": text} for text in sickness(facts)]
+
+
 def _devices(chip: ChipFacts, available: bool) -> list[Device]:
     def device(vnpu: VnpuFacts | None) -> Device:
         # A holder that is tied to no vNPU may be using any of them, and blocks a change to each.
@@ -88,11 +94,11 @@ def _devices(chip: ChipFacts, available: bool) -> list[Device]:
     return [device(vnpu) for vnpu in chip["vnpus"] or ()] or [device(None)]
 
 
-def _chip(chip: ChipFacts, drifted: bool, current: bool) -> Chip:
-    sick, health = chip_is_sick(chip), chip.get("health")
+def _chip(chip: ChipFacts, sick: bool, drifted: bool, current: bool) -> Chip:
+    health = chip.get("health")
     if sick and health in ("ok", None):
         health = "unreadable"
-    model, devices = chip["model"] or UNKNOWN, _devices(chip, current and not sick)
+    model, devices = chip["model"] or UNKNOWN, _devices(chip, current and not chip_is_sick(chip))
     return Chip(chip["phy_id"], model, chip["pci_address"], health or UNKNOWN, sick, drifted, devices, chip)
 
 
@@ -103,17 +109,25 @@ def _lost_chips(lost: LostChips) -> list[Chip]:
     return [Chip(phy_id, UNKNOWN, address, LOST, True, False, [], None) for phy_id in phy_ids]
 
 
-def _host(name: str, entry: Entry, now: datetime) -> Host:
-    facts, gathered_at = entry["facts"], entry["gathered_at"]
-    read_at = datetime.strptime(gathered_at, "%Y-%m-%dT%H:%M:%S%z") if gathered_at else None
-    unread, old = entry["status"] in UNREAD, read_at is not None and now - read_at > OLD_AFTER
-    chips, last_findings = [], entry["last_findings"]
-    if facts:
-        chips = [_chip(chip, chip["phy_id"] in entry["drifted_chips"], not (unread or old)) for chip in facts["chips"]]
+def _chips(entry: Entry, facts: Facts, findings: list[Finding], current: bool) -> list[Chip]:
+    """The findings decide: a layout may excuse a missing card, and a chip that we may not read is not sick."""
+    kinds = {finding["kind"] for finding in findings}
+    chips = [
+        _chip(chip, Outcome.SICK in kinds and chip_is_sick(chip), chip["phy_id"] in entry["drifted_chips"], current)
+        for chip in facts["chips"]
+    ]
+    if kinds & {Outcome.SICK, Reason.CHIP_UNAVAILABLE}:
         chips += _lost_chips(facts["lost_chips"])
-        chips.sort(key=lambda chip: (chip.phy_id is None, chip.phy_id))
-        if unread and not last_findings:  # release 0.1.0 kept none
-            last_findings = [{"kind": "sick", "text": text} for text in sickness(facts)]
+    return sorted(chips, key=lambda chip: (chip.phy_id is None, chip.phy_id))
+
+
+def _host(name: str, entry: Entry, now: datetime) -> Host:
+    facts, gathered_at, last_findings = entry["facts"], entry["gathered_at"], entry["last_findings"]
+    read_at = datetime.strptime(gathered_at, READ_TIME) if gathered_at else None
+    unread, old = entry["status"] in UNREAD, read_at is not None and now - read_at > OLD_AFTER
+    if facts and unread and not last_findings and any(map(chip_is_sick, facts["chips"])):  # release 0.1.0 kept none
+        last_findings = sick_findings(facts)
+    chips = _chips(entry, facts, entry["findings"] + last_findings, not (unread or old)) if facts else []
     supply = Counter(Supply(chip.model, device.template, device.state) for chip in chips for device in chip.devices)
     return Host(name, entry, read_at, unread, old, last_findings, chips, supply)
 
