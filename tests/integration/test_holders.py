@@ -357,6 +357,7 @@ def test_a_flag_that_rules_vnpus_out_is_named(make_node, command, flag):
     node = make_node("310p")
     node.start_process(command, "privileged")
     assert flag in refused("other_manager", "vnpu_layout", node, layout=HALVES)["msg"]
+    assert [each["dynamic"] for each in facts(node)["other_managers"]] == ["preset" in flag]
     assert not apply(node, WHOLE)["failed"]
 
 

@@ -81,7 +81,7 @@ def find_agents(root: str) -> Agents:
         if program in _REPLAY_SCRIPTS:
             replays.append(pid)
         elif program == "ascend-device-plugin" and "config_file" in flags:
-            managers["HAMi"] = {"name": "HAMi's device plugin", "pid": pid, "conflict": _SWEEPS}
+            managers["HAMi"] = {"name": "HAMi's device plugin", "pid": pid, "conflict": _SWEEPS, "dynamic": True}
             continue
         is_plugin = program in ("device-plugin", "ascend-device-plugin")
         who = "The vendor's device plugin" if is_plugin else harmless(program) or "A program"
@@ -89,9 +89,9 @@ def find_agents(root: str) -> Agents:
         single_die = single_die or flags.get("useSingleDieMode") in _GO_TRUE
         if flags.get("presetVirtualDevice") in _GO_FALSE:
             name = f"{who} in dynamic mode (-presetVirtualDevice=false)"
-            managers[name] = {"name": name, "pid": pid, "conflict": _SWEEPS}
+            managers[name] = {"name": name, "pid": pid, "conflict": _SWEEPS, "dynamic": True}
         for flag, conflict in _plugin_modes(flags):
-            modes[who + flag] = {"name": f"{who} with {flag}", "pid": pid, "conflict": conflict}
+            modes[who + flag] = {"name": f"{who} with {flag}", "pid": pid, "conflict": conflict, "dynamic": False}
     return Agents(list(managers.values()), plugin, replays, list(modes.values()), single_die)
 
 
