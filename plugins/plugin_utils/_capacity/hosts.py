@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Mapping, NamedTuple, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Sequence
 
 from ...module_utils._errors import AscendError, Reason
+from ...module_utils._planning.absent import absent_chips
 from ...module_utils._planning.catalog import vnpu_ids
 from ...module_utils._planning.layout import Rule, parse_layout
 from ...module_utils._planning.model import Chip, ChipPlan, Impact, Node, Plan, Vnpu
@@ -12,13 +13,17 @@ from ...module_utils._planning.policy import OnBusy, Policy
 from ...module_utils._planning.refusals import check_started
 from ...module_utils._planning.review import plan_and_review
 from ...module_utils._planning.selection import select_rules
-from .._export.host_vars import LOST, why_ignored
+from .._export.host_vars import LOST, Pinned, lost_ids, why_ignored
 from .._fleet.entries import Entry, chip_is_sick
 from .._fleet.intent import Intent
 from .._fleet.outcomes import Outcome, Row
 
+if TYPE_CHECKING:
+    from ...module_utils._planning.shapes import Facts
+
 SICK = "sick"
 NOT_IN_LAYOUT = "ignored or unmatched by the layout"
+_IGNORE_THE_REST = parse_layout([{"ignore": True}])
 _UNREAD = (Outcome.UNREACHABLE, Outcome.FAILED, Outcome.NOT_RUN)
 
 
@@ -26,7 +31,7 @@ class Host(NamedTuple):
     intent: Intent
     node: Node
     rules: list[Rule]  # of its present layout
-    ignored: Mapping[str, Sequence[int]]  # by cause: chips that a layout of ours must ignore
+    ignoring: Pinned  # the part of a layout of ours that ignores chips
     sick: Sequence[int]  # chips that it pins as they are, so that they take part again once they are well
     chips: Sequence[Chip]  # those that take part
     max_impact: Impact
@@ -38,20 +43,27 @@ class Host(NamedTuple):
 
     @property
     def unwell(self) -> bool:
-        return bool(self.node.facts["lost_chips"]["count"]) or any(map(chip_is_sick, self.node.facts["chips"]))
+        facts = self.node.facts
+        return bool(facts["lost_chips"]["count"] or lost_ids(self.node)) or any(map(chip_is_sick, facts["chips"]))
 
 
 def without_hindrances(node: Node, rules: list[Rule]) -> tuple[Node, list[Rule]]:
     """The node and its layout less the chips that would get any layout refused, to learn what the others are to be."""
-    facts, chips = node.facts, tuple(chip for chip in node.chips if not why_ignored(chip))
-    if len(chips) == len(node.chips) and not facts["lost_chips"]["count"]:
-        return node, rules
+    chips = tuple(chip for chip in node.chips if not why_ignored(chip))
     ids, addresses = {chip.phy_id for chip in chips}, {chip.pci_address for chip in chips}
     narrowed = [
         rule._replace(chips=rule.chips and rule.chips & ids, pci=rule.pci and rule.pci & addresses) for rule in rules
     ]
-    facts = {**facts, "lost_chips": {"count": 0, "phy_ids": [], "pci_addresses": [], "families": []}}
-    return node._replace(chips=chips, facts=facts), narrowed
+    facts: Facts = {**node.facts, "lost_chips": {"count": 0, "phy_ids": [], "pci_addresses": [], "families": []}}
+    return node._replace(chips=chips, facts=facts), [*narrowed, *_IGNORE_THE_REST]
+
+
+def _absent(node: Node, rules: Sequence[Rule]) -> tuple[list[int], set[str]]:
+    """The ids and addresses of chips that the node lacks: those known to be lost, and those that the layout ignores."""
+    ignoring = [rule for rule in rules if rule.ignore]
+    ids = {phy_id for rule in ignoring for phy_id in rule.chips or ()} - {chip.phy_id for chip in node.chips}
+    addresses = {each for rule in ignoring for each in rule.pci or ()} - {chip.pci_address for chip in node.chips}
+    return sorted(ids | lost_ids(node)), addresses
 
 
 def _in_layout(intent: Intent, node: Node, rules: list[Rule]) -> set[int]:
@@ -60,7 +72,7 @@ def _in_layout(intent: Intent, node: Node, rules: list[Rule]) -> set[int]:
     return {phy_id for phy_id, rule in select_rules(*without_hindrances(node, rules)).items() if not rule.ignore}
 
 
-def _limit(node: Node, chips: Sequence[Chip], policy: Policy) -> tuple[Impact, str]:
+def _limit(node: Node, chips: Sequence[Chip], ignoring: Pinned, policy: Policy) -> tuple[Impact, str]:
     """Asks the review about a made-up change, to learn of what forbids every change on this host."""
     trial = {
         chip.phy_id: ChipPlan(
@@ -69,7 +81,10 @@ def _limit(node: Node, chips: Sequence[Chip], policy: Policy) -> tuple[Impact, s
         for chip in chips
         if chip.partitionable and chip.board
     }
-    plan = Plan(tuple(trial.get(chip.phy_id) or ChipPlan.left_alone(chip) for chip in node.chips))
+    plan = Plan(
+        tuple(trial.get(chip.phy_id) or ChipPlan.left_alone(chip) for chip in node.chips),
+        ignored_absent=absent_chips(node, parse_layout(ignoring.rules())).ignored,
+    )
     lenient = policy._replace(max_impact=Impact.DISRUPTIVE, on_busy=OnBusy.FAIL)
     refusal = plan_and_review(node, lambda _node: plan, lenient).refusal
     if refusal and refusal.reason is not Reason.IN_USE:
@@ -83,7 +98,8 @@ def _take_part(intent: Intent, node: Node) -> Host:
         raise AscendError(Reason.OTHER_MANAGER, f"{manager['name']} manages its vNPUs")
     rules = parse_layout(intent.rules or [])
     in_layout = _in_layout(intent, node, rules)
-    ignored = {LOST: list(node.facts["lost_chips"]["phy_ids"])}
+    absent_ids, absent_addresses = _absent(node, rules)
+    ignored = {LOST: absent_ids}
     sick, chips = [], []
     for chip, facts in zip(node.chips, node.facts["chips"]):
         why = why_ignored(chip) or (chip.phy_id not in in_layout and NOT_IN_LAYOUT)
@@ -93,7 +109,8 @@ def _take_part(intent: Intent, node: Node) -> Host:
             sick.append(chip.phy_id)
         else:
             chips.append(chip)
-    return Host(intent, node, rules, ignored, sick, chips, *_limit(node, chips, intent.policy))
+    ignoring = Pinned(ignored, {}, absent_addresses)
+    return Host(intent, node, rules, ignoring, sick, chips, *_limit(node, chips, ignoring, intent.policy))
 
 
 def admit(intent: Intent, entry: Entry | None) -> Host | Row:

@@ -8,6 +8,7 @@ from ...module_utils._errors import AscendError
 from ...module_utils._planning.layout import Rule, parse_layout
 from ...module_utils._planning.model import ChipPlan, Plan
 from ...module_utils._planning.planner import plan_layout
+from ...module_utils._planning.policy import OnBusy
 from ...module_utils._planning.review import plan_and_review
 from .._export.host_vars import Pinned
 from .hosts import Host, without_hindrances
@@ -25,7 +26,8 @@ def _effects(plans: Sequence[ChipPlan]) -> dict[int, tuple[list[int], list[str]]
 
 
 def _plan(host: Host, rules: list[Rule]) -> Plan:
-    review = plan_and_review(host.node, lambda node: plan_layout(node, rules), host.intent.policy)
+    policy = host.intent.policy._replace(on_busy=OnBusy.FAIL)  # a chip that is deferred would change later
+    review = plan_and_review(host.node, lambda node: plan_layout(node, rules), policy)
     if review.refusal:
         raise review.refusal
     return review.plan
@@ -48,7 +50,7 @@ def pin(host: Host, answer: Answer) -> Pinned:
         for chip in host.node.chips
         if chip.phy_id in pinned
     }
-    layout = Pinned(host.ignored, vnpus)
+    layout = host.ignoring._replace(vnpus=vnpus)
     if answer:
         _plan(host, parse_layout(layout.rules()))
     return layout

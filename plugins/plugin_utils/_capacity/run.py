@@ -7,11 +7,12 @@ from typing import Any, Iterable, Mapping, Sequence
 
 from ...module_utils._errors import AscendError, Reason
 from ...module_utils._planning.model import ChipPlan
-from .._export.host_vars import target_file
+from .._export.host_vars import target_file, written_rules
 from .._fleet.entries import Entry
 from .._fleet.files import write_files
 from .._fleet.intent import Intent
 from .._fleet.outcomes import Outcome, Row, Summary
+from .._fleet.table import fold
 from . import wording
 from .answer import Shortfall, find_answer
 from .demand import Demand, parse_demands
@@ -124,4 +125,9 @@ def _write(hosts: Sequence[Host], changes: Iterable[Change], folder: Path, check
         _row(host, answers[host.name], Outcome.of_writing(paths.get(host.name) in differing, check_mode))
         for host in hosts
     ]
-    return Summary(rows, [f"Folder: {folder / 'host_vars'}"] if texts else [], bool(differing))
+    notes = [f"Folder: {folder / 'host_vars'}"] if texts else []
+    others = (host for host in hosts if host.name not in paths)
+    older = [host.name for host in others if written_rules(folder, host.name) not in (None, host.intent.rules)]
+    if older:
+        notes.append(f"Older files in {folder / 'host_vars'} are no part of this answer: {fold(older)}.")
+    return Summary(rows, notes, bool(differing))

@@ -20,7 +20,8 @@ _OPTIONS = {
     "mip_find_analytic_centre": False,  # it takes most of the time on these programs, and ignores the time limit
 }
 # Few hosts is only a preference. A limit on the search, unlike one on time, gives the same answer on every run.
-_HOSTS_SEARCH = {"mip_max_nodes": 1, "mip_rel_gap": 0.02}
+_HOSTS_SEARCH_NODES = 1000  # shared out among the kinds of host
+_HOSTS_GAP = 0.02
 
 
 def _import_highspy() -> Any:
@@ -150,7 +151,7 @@ class Program:
         first, counts = self._highs.getNumCol(), [len(hosts) for hosts in alike.values()]
         self._add_columns([{kind: -n for kind, n in Counter(kinds).items()} for kinds in alike], counts)
         self._values += counts
-        self._set(_HOSTS_SEARCH)
+        self._set({"mip_max_nodes": 1 + _HOSTS_SEARCH_NODES // len(alike), "mip_rel_gap": _HOSTS_GAP})
         self._minimize({first + index: 1 for index in range(len(alike))})
         chosen = [index for hosts, count in zip(alike.values(), self._values[first:]) for index in hosts[:count]]
         self._hosts = [self._hosts[index] for index in sorted(chosen)]

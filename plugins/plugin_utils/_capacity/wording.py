@@ -38,7 +38,8 @@ def host_detail(host: Host, answer: Answer) -> str:
         )
         for name, count in sorted(Counter(names).items())
     ]
-    left_out = {**host.ignored, SICK: [*host.sick, *host.ignored.get(SICK, ())]}
+    ignored = host.ignoring.ignored
+    left_out = {**ignored, SICK: [*host.sick, *ignored.get(SICK, ())]}
     remarks = [f"chip {id_ranges(sorted(ids))} left out: {why}" for why, ids in left_out.items() if ids]
     if host.node.facts["lost_chips"]["count"] and not left_out[LOST]:
         remarks.append(f"{_counted(host.node.facts['lost_chips']['count'], 'chip')} left out: {LOST}")

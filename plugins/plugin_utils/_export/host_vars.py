@@ -9,10 +9,10 @@ import textwrap
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Iterator, Mapping, NamedTuple, Sequence
+from typing import TYPE_CHECKING, Any, Collection, Iterator, Mapping, NamedTuple, Sequence
 
 import yaml
-from ansible.module_utils.common.yaml import SafeDumper
+from ansible.module_utils.common.yaml import SafeDumper, SafeLoader
 
 from ...module_utils._errors import AscendError, Reason
 from ...module_utils._planning.model import BootLine, Chip, Node
@@ -20,7 +20,7 @@ from ...module_utils._planning.model import BootLine, Chip, Node
 if TYPE_CHECKING:
     from ...module_utils._planning.shapes import Facts
 
-LOST = "lost by the driver"
+LOST = "missing, or lost by the driver"
 _MARK = "# Written by npufleet.ascend."
 _HEADER = f"{_MARK} Its export and capacity playbooks replace this file unless it has been edited."
 _SUFFIXES = ("", ".yml", ".yaml", ".json")  # in the order in which Ansible looks for a host's variables
@@ -44,6 +44,12 @@ def why_ignored(chip: Chip) -> str | None:
     return None
 
 
+def lost_ids(node: Node) -> set[int]:
+    """The chips that the driver or the boot file knows of, and that the node does not have now."""
+    known = {*node.facts["lost_chips"]["phy_ids"], *(line.phy_id for line in node.boot_lines)}
+    return known - {chip.phy_id for chip in node.chips}
+
+
 def _pin(line: BootLine) -> dict[str, Any]:
     return {"template": line.template, "id": line.id, **({"vgroup": line.vgroup} if line.vgroup in range(4) else {})}
 
@@ -62,14 +68,16 @@ def _checksum(body: str) -> str:
 class Pinned(NamedTuple):
     """A layout whose every rule names its chips, so a chip that is lost now is left alone when it returns."""
 
-    ignored: Mapping[str, Sequence[int]]  # by cause
+    ignored: Mapping[str, Collection[int]]  # by cause
     vnpus: Mapping[int, Sequence[BootLine]]  # by chip; none for a whole one
+    absent_addresses: Collection[str] = ()  # of further chips to ignore
 
     @classmethod
     def of(cls, facts: Facts) -> Pinned:
-        ignored = {LOST: list(facts["lost_chips"]["phy_ids"])}
+        node = Node.from_facts(facts)
+        ignored = {LOST: list(lost_ids(node))}
         vnpus = {}
-        for chip in Node.from_facts(facts).chips:
+        for chip in node.chips:
             why = why_ignored(chip)
             if why:
                 ignored.setdefault(why, []).append(chip.phy_id)
@@ -81,6 +89,8 @@ class Pinned(NamedTuple):
         for why, ids in self.ignored.items():
             if ids:
                 yield f"  # {why}\n", {"chips": id_ranges(sorted(ids)), "ignore": True}
+        if self.absent_addresses:
+            yield f"  # {LOST}\n", {"pci": sorted(self.absent_addresses), "ignore": True}
         whole = sorted(phy_id for phy_id, lines in self.vnpus.items() if not lines)
         if whole:
             yield "", {"chips": id_ranges(whole), "split": 1}
@@ -113,10 +123,18 @@ def _text(path: Path) -> str:
 
 
 def _is_ours(path: Path) -> bool:
-    if path.is_symlink() or not path.is_file():
+    if not path.is_file() or path.is_symlink():
         return False
     header, _newline, body = _text(path).partition("\n")
     return header.startswith(_MARK) and header.endswith(_checksum(body))
+
+
+def written_rules(folder: Path, host: str) -> Any:
+    """The layout in the file that we wrote for the host, or None if there is none."""
+    for path in (folder / "host_vars" / host / "vnpu.yml", folder / "host_vars" / f"{host}.yml"):
+        if _is_ours(path):
+            return yaml.load(_text(path), SafeLoader)["vnpu_layout"]
+    return None
 
 
 def _variable_files(folder: Path) -> Iterator[Path]:
