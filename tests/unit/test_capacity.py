@@ -120,10 +120,13 @@ def test_a_910b4_1_gets_the_names_of_its_driver(tmp_path, driver, template):
     assert planner.after() == {("a", 0): [template]}
 
 
-def test_an_a3_is_split_by_its_cores(tmp_path):
-    planner = Planner(tmp_path, {"a": entry([chip_facts("910b2", 0, family="A3", model="910_9381", board_id=0xB0)])})
+def test_an_a3_is_split_only_on_a_driver_that_can(tmp_path):
+    chips = [chip_facts("910b2", 0, family="A3", model="910_9381", board_id=0xB0)]
+    planner = Planner(
+        tmp_path, {"a": entry(chips, driver_version="25.2.0"), "b": entry(chips, driver_version="26.0.0")}
+    )
     planner.run([{"count": 3, "min_ai_cores": 6, "family": "A3"}])
-    assert planner.after() == {("a", 0): ["vir06_1c_16g"] * 3}
+    assert planner.after() == {("b", 0): ["vir06_1c_16g"] * 3}
 
 
 def test_a_duos_twin_gets_the_smallest_vnpu_and_a_sick_twin_binds_the_card(tmp_path):

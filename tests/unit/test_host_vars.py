@@ -4,11 +4,7 @@ import pytest
 import yaml
 
 from ansible_collections.npufleet.ascend.plugins.module_utils._errors import AscendError
-from ansible_collections.npufleet.ascend.plugins.plugin_utils._export.host_vars import (
-    export_rules,
-    render_host_vars,
-    target_file,
-)
+from ansible_collections.npufleet.ascend.plugins.plugin_utils._export.host_vars import Pinned, target_file
 from ansible_collections.npufleet.ascend.plugins.plugin_utils._fleet.store import complete
 from support.saved_fleets import chip_facts, entry
 
@@ -21,11 +17,11 @@ vnpu_layout:
 """
 
 
-def facts():
+def pinned():
     chips = [chip_facts("310p", 0, [("vir01", 2)]), *(chip_facts("310p", phy_id) for phy_id in (1, 2, 4))]
     unread = chip_facts("310p", 3, partitionable=None) | {"vnpus": None}
     saved = entry([*chips, unread, chip_facts("310p", 5, [("vir02", 0)])])["facts"]
-    return complete({**saved, "chips": saved["chips"][:-1]})  # the boot file still has chip 5
+    return Pinned.of(complete({**saved, "chips": saved["chips"][:-1]}))  # the boot file still has chip 5
 
 
 def lay_out(folder, files):
@@ -36,9 +32,9 @@ def lay_out(folder, files):
 
 
 def test_the_file_holds_the_rules_and_says_why_a_chip_is_ignored():
-    text = render_host_vars(facts())
-    assert yaml.safe_load(text)["vnpu_layout"] == export_rules(facts())
-    assert export_rules(facts()) == [
+    text = pinned().render()
+    assert yaml.safe_load(text)["vnpu_layout"] == pinned().rules()
+    assert pinned().rules() == [
         {"chips": 5, "ignore": True},
         {"chips": 3, "ignore": True},
         {"chips": "1-2,4", "split": 1},
@@ -52,7 +48,7 @@ def test_the_file_holds_the_rules_and_says_why_a_chip_is_ignored():
     [
         ({}, "n.yml"),
         ({"n.yml": FIRST_RELEASE}, "n.yml"),
-        ({"n.yml": "\ufeff" + render_host_vars(facts()).replace("\n", "\r\n")}, "n.yml"),
+        ({"n.yml": "\ufeff" + pinned().render().replace("\n", "\r\n")}, "n.yml"),
         ({"n/main.yml": "vnpu_layout: halves", "n/vault.yml": "$ANSIBLE_VAULT;1.1;AES256\n00"}, "n/vnpu.yml"),
         ({"n/vnpu.yml": FIRST_RELEASE, "n/z.yml": "# vnpu_layout\nvnpu_layouts: {}\nkey: !vault x"}, "n/vnpu.yml"),
         ({"n/z.yml~": "vnpu_layout: a", "n/z.bak": "vnpu_layout: a"}, "n/vnpu.yml"),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, Sequence
 from ...module_utils._errors import AscendError, Reason
 from ...module_utils._planning.absent import absent_chips
 from ...module_utils._planning.catalog import vnpu_ids
-from ...module_utils._planning.layout import Rule, parse_layout
+from ...module_utils._planning.layout import Rule
 from ...module_utils._planning.model import Chip, ChipPlan, Impact, Node, Plan, Vnpu
 from ...module_utils._planning.policy import OnBusy, Policy
 from ...module_utils._planning.refusals import check_started
@@ -15,7 +15,7 @@ from ...module_utils._planning.review import plan_and_review
 from ...module_utils._planning.selection import select_rules
 from .._export.host_vars import LOST, Pinned, lost_ids, why_ignored
 from .._fleet.entries import Entry, chip_is_sick
-from .._fleet.intent import Intent
+from .._fleet.intent import Intent, parsed
 from .._fleet.outcomes import Outcome, Row
 
 if TYPE_CHECKING:
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 SICK = "sick"
 NOT_IN_LAYOUT = "ignored or unmatched by the layout"
-_IGNORE_THE_REST = parse_layout([{"ignore": True}])
-_UNREAD = (Outcome.UNREACHABLE, Outcome.FAILED, Outcome.NOT_RUN)
+_IGNORE_THE_REST = parsed([{"ignore": True}])
+_UNREAD = (Outcome.UNREACHABLE, Outcome.FAILED)
 
 
 class Host(NamedTuple):
@@ -83,7 +83,7 @@ def _limit(node: Node, chips: Sequence[Chip], ignoring: Pinned, policy: Policy) 
     }
     plan = Plan(
         tuple(trial.get(chip.phy_id) or ChipPlan.left_alone(chip) for chip in node.chips),
-        ignored_absent=absent_chips(node, parse_layout(ignoring.rules())).ignored,
+        ignored_absent=absent_chips(node, parsed(ignoring.rules())).ignored,
     )
     lenient = policy._replace(max_impact=Impact.DISRUPTIVE, on_busy=OnBusy.FAIL)
     refusal = plan_and_review(node, lambda _node: plan, lenient).refusal
@@ -96,7 +96,7 @@ def _take_part(intent: Intent, node: Node) -> Host:
     check_started(node)
     for manager in node.facts["other_managers"]:
         raise AscendError(Reason.OTHER_MANAGER, f"{manager['name']} manages its vNPUs")
-    rules = parse_layout(intent.rules or [])
+    rules = parsed(intent.rules or [])
     in_layout = _in_layout(intent, node, rules)
     absent_ids, absent_addresses = _absent(node, rules)
     ignored = {LOST: absent_ids}

@@ -16,7 +16,7 @@ from .supply import Change, Stock, Uses, Workload, total_for
 
 
 def _columns(rows: Sequence[Sequence[object]]) -> list[str]:
-    cells = [["".join(c if c.isprintable() else " " for c in str(cell)) for cell in row] for row in rows]
+    cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells)]
     return ["", *("  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in cells)]
 

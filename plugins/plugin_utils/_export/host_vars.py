@@ -107,14 +107,6 @@ class Pinned(NamedTuple):
         return f"{_HEADER}{_checksum(body)}\n{body}"
 
 
-def export_rules(facts: Facts) -> list[dict[str, Any]]:
-    return Pinned.of(facts).rules()
-
-
-def render_host_vars(facts: Any) -> str:
-    return Pinned.of(facts).render()
-
-
 def _text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig", errors="replace")
