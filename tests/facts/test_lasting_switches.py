@@ -1,6 +1,7 @@
 """Chip sharing and the die policy: across reboots, on an A3's two dies, and where the driver would refuse."""
 
 import pytest
+from integration.test_full_disk import disk  # noqa: F401 - a fixture
 
 from ansible_collections.npufleet.ascend.plugins.module_utils._apply.switch_restore import (
     has_saved_switches,
@@ -191,3 +192,13 @@ def test_a_device_plugin_that_will_overwrite_the_policy_is_named(make_node, flag
     node = make_node("a3", chips=2)
     node.start_process(["device-plugin", *flags], "privileged")
     assert any("-useSingleDieMode" in each for each in run(MODULE, node, multi_die_policy=policy)["warnings"]) == warned
+
+
+@pytest.mark.parametrize("how", ["blocks", "read-only"])
+@pytest.mark.parametrize("persist", [True, False])
+def test_a_disk_on_which_the_driver_would_lose_the_saved_lines_is_refused(make_node, disk, how, persist):  # noqa: F811
+    node = make_node("910b4", chips=2)
+    run(MODULE, node, device_share=True, chips=0)
+    disk(node.root / "etc").spoil(how)
+    refused("boot_file", MODULE, node, device_share=True, persist=persist)
+    assert at_boot(node) == [True, False]
