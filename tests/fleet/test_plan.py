@@ -58,7 +58,8 @@ def test_a_plan_is_reviewed_applied_and_undone(fleet):
     assert (rows(offline), (fleet.folder / "offline/plan.json").read_text()) == (rows(output), saved)
     assert all(node.calls() == [] for node in fleet.nodes.values())
 
-    fleet.nodes["edited"].create_vnpu(0, "vir01")
+    fleet.nodes["edited"].destroy_vnpu(102)
+    fleet.nodes["edited"].create_vnpu(0, "vir01", id=105)
     edited = state(fleet.nodes["edited"])
     output = fleet.run("apply", fails=True, vnpu_plan="plan/plan.json")
     assert outcomes(output) == {
