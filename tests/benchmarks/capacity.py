@@ -1,14 +1,15 @@
 """The capacity playbook on saved facts of mixed fleets, and the devices that it gives up against first fit.
 
 A host has eight chips of one of six kinds, 910s among them. Each chip has a random layout, and half of all devices are
-held. The demand is too large for the free room alone.
+held. Each entry asks for about 70% of the most that it could get, which is too much for the free room alone.
 """
 
 import random
 import re
+import time
 from collections import Counter
 
-from benchmarks.timing import TimedFleet, timed
+from benchmarks.timing import TimedFleet
 
 from ansible_collections.npufleet.ascend.plugins.module_utils._planning.fit import place
 from ansible_collections.npufleet.ascend.plugins.module_utils._planning.layout import Want
@@ -19,9 +20,9 @@ from support.saved_fleets import mixed_fleet, save, vnpu_memory
 
 def _demand(size):
     return [
-        {"count": int(6.6 * size), "min_memory_mb": 14000, "family": "910B"},
-        {"count": int(6.5 * size), "template": "vir02", "family": "310P"},
-        {"count": int(1.8 * size), "min_ai_cores": 8, "family": "910"},
+        {"count": int(6.8 * size), "min_memory_mb": 14000, "family": "910B"},
+        {"count": int(4.0 * size), "template": "vir02", "family": "310P"},
+        {"count": int(2.1 * size), "min_ai_cores": 8, "family": "910"},
     ]
 
 
@@ -72,17 +73,19 @@ def rows(scratch, smoke):
     pinged = 2 if smoke else 20
     ping_a_node = TimedFleet(scratch, pinged).seconds("ping.yml") / pinged
     seconds = {}
-    for size in (20, 40) if smoke else (1000, 10000):
+    for size in (24, 48) if smoke else (1000, 10000):
         machines, entries = mixed_fleet(random.Random(0), size)
-        fleet, wanted, outputs = TimedFleet(scratch, 0), _demand(size), []
+        fleet, wanted = TimedFleet(scratch, 0), _demand(size)
         fleet.host_vars = {name: {} for name in entries}
         fleet.vars = {"capacity_wanted": wanted}
         save(fleet.folder / "report/fleet.json", entries)
-        seconds[size] = timed(lambda fleet=fleet, outputs=outputs: outputs.append(fleet.run("capacity")))
-        assert "not proven" not in outputs[0]
+        start = time.perf_counter()
+        output = fleet.run("capacity")
+        seconds[size] = time.perf_counter() - start
+        assert "not proven" not in output
         figures = f"{seconds[size]:.1f} s, against {ping_a_node * 1000:.0f} ms a node on {pinged} nodes"
         yield f"capacity over ping, {size:,} mixed nodes", seconds[size] / (ping_a_node * size), figures
-        ours = int(re.search(r"gives up (\d+)", outputs[0])[1])
+        ours = int(re.search(r"gives up (\d+)", output)[1])
         theirs, lacking = _first_fit(machines, entries, wanted)
         figures = f"{ours} against {theirs}; first fit ends {lacking} short"
         yield f"devices given up by capacity over first fit, {size:,} nodes", ours / max(theirs, 1), figures

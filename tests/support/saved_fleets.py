@@ -119,7 +119,7 @@ def save(path, entries):
 
 def mixed_fleet(rng, size):
     """Each host's machine and entry. A host has eight chips, each with a layout of its own, and half is in use."""
-    machines = {f"npu{number:05}": rng.choice(list(MACHINES)) for number in range(size)}
+    machines = dict(zip((f"npu{number:05}" for number in range(size)), itertools.cycle(MACHINES)))
     return machines, {
         name: entry([chip_facts(machine, phy_id, *random_chip(rng, machine)) for phy_id in range(8)])
         for name, machine in machines.items()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import Mapping, NamedTuple, Sequence
 
+from ...module_utils._errors import AscendError
 from .demand import Demand
 from .pieces import Pieces
 from .solver import Clock, Program
@@ -13,7 +14,7 @@ from .supply import Change, Stock, Uses, count_devices, counts_for, total_for
 
 class Shortfall(NamedTuple):
     possible: Counter[int]  # by the demand's position, in an answer that serves the most in all
-    by_stopping: Sequence[Change] | None  # what meets it all and stops the fewest workloads, if anything does
+    by_stopping: Sequence[Change] | None  # meets it all and stops the fewest; None if nothing can, empty if unknown
     fewest: bool  # whether every way to stop workloads was tried
 
 
@@ -43,4 +44,8 @@ def find_answer(fleet: Sequence[Sequence[Stock]], demands: Sequence[Demand], clo
     possible = idle.most_served()
     pieces = Pieces(may_stop=True)
     stopping = program(pieces)
-    return Shortfall(possible, stopping.changes() if stopping.least("stopped") else None, pieces.complete)
+    try:
+        enough = stopping.least("stopped")
+    except AscendError:  # out of time, and yet the demand is known not to fit
+        return Shortfall(possible, [], False)
+    return Shortfall(possible, stopping.changes() if enough else None, pieces.complete)

@@ -7,11 +7,11 @@ so the solver chooses only how often each move is made, and its work hardly grow
 from __future__ import annotations
 
 from collections import Counter
-from typing import Callable, Iterable, Mapping, NamedTuple, Sequence, Tuple
+from typing import Callable, Iterable, Mapping, NamedTuple, Sequence
 
 from .supply import Change, Uses
 
-Tally = Tuple[Tuple[Uses, int], ...]
+Tally = tuple[tuple[Uses, int], ...]
 
 
 def tally(gained: Iterable[Uses] = (), lost: Iterable[Uses] = ()) -> Tally:

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from collections import Counter
 from itertools import combinations, groupby, islice, product
-from typing import AbstractSet, Hashable, Iterator, NamedTuple, Sequence
+from typing import AbstractSet, Hashable, Iterator, NamedTuple, Sequence, cast
 
 from ...module_utils._planning.catalog import Board
 from ...module_utils._planning.chip_plan import LOPSIDED, number
@@ -36,8 +36,7 @@ class _Slice(NamedTuple):
 
 
 def _board(stock: Stock) -> Board:
-    assert stock.chip.board  # only a chip with a board has templates or vNPUs that take part
-    return stock.chip.board
+    return cast(Board, stock.chip.board)  # of_host leaves out a chip that has none
 
 
 def _mixes(board: Board, kept: Sequence[Vnpu], names: Sequence[str], start: list[Want]) -> Iterator[list[Want]]:

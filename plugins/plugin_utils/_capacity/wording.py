@@ -113,6 +113,8 @@ def does_not_fit(demands: Sequence[Demand], shortfall: Shortfall, workloads: int
     ]
     if shortfall.by_stopping is None:
         way_out = "The hardware that takes part is too small, even if every workload stopped"
+    elif not shortfall.by_stopping:
+        way_out = "Raise capacity_time_limit to learn which workloads would have to stop for all of it"
     else:
         way_out = f"For all of it, {_counted(workloads, 'workload')} would have to stop, as listed with the table"
     return AscendError(
