@@ -144,6 +144,14 @@ def test_a_driver_that_fails_on_one_chip_costs_only_that_chip(booted, function, 
     assert [name for name in offered(node) if name != "0"] == names(on_chip(node, 1))
 
 
+def test_several_chips_that_hang_do_not_cost_a_later_one(booted):
+    node = booted("910b4", chips=3)
+    for phy_id in (0, 1):
+        node.set_fault("dcmi_create_vdevice", "hang", chip=phy_id)
+    assert restore(node, *QUICK, fails=True).count("gave no answer") == 4
+    assert content(node) == on_chip(node, 2)
+
+
 def test_a_driver_that_never_answers_costs_a_bounded_time(booted):
     node = booted("910b4")
     node.set_fault("*", "hang")

@@ -35,7 +35,7 @@ class Restore:
         self.problems: list[str] = []  # those that concern no one line
         self._regardless(saved.make_usable)
         self.problems += [saved.problem] if saved.problem else []
-        self.missing: dict[BootLine, AscendError | None] = dict.fromkeys(saved.lines)  # with the last cause
+        self.missing: dict[BootLine, AscendError | None] = dict.fromkeys(saved.lines)  # why, once tried
         self._switch_problems: list[str] = []  # of the last round
         self._spec_is_true = self._waited_for_replay = self._switches_wait = False
 
@@ -44,7 +44,7 @@ class Restore:
         self._first_round()
         deadline = time.monotonic() + LATE_CHIP_WAIT * self._timeout
         # The driver lists chips once in each session, so one that is still starting shows only in a later one.
-        while (self._worth_trying() or self._switches_wait) and time.monotonic() < deadline:
+        while None in self.missing.values() or (self._may_gain() and time.monotonic() < deadline):
             time.sleep(PAUSE * self._timeout)
             self._round()
 
@@ -63,6 +63,9 @@ class Restore:
 
     def _worth_trying(self) -> list[BootLine]:
         return [line for line, error in self.missing.items() if error is None or may_pass(error)]
+
+    def _may_gain(self) -> bool:
+        return bool(self._worth_trying()) or self._switches_wait
 
     def _first_round(self) -> None:
         deadline = time.monotonic() + START_WAIT * self._timeout
@@ -92,15 +95,7 @@ class Restore:
             survey = Survey(self._root, driver, self._agents())
             self._spec_is_true = False
             self._regardless(self._restore_switches, survey)
-            stuck: dict[int, AscendError] = {}
-            for line in largest_first(survey, self._worth_trying()):
-                error = stuck.get(line.phy_id) or self._restore(survey, line)
-                if error is None:
-                    del self.missing[line]
-                    continue
-                self.missing[line] = error
-                if error.reason is Reason.TIMEOUT:
-                    stuck[line.phy_id] = error
+            self._restore_vnpus(survey)
             self._regardless(SavedCdiSpec(survey, Policy()).write, Plan(()))
             self._spec_is_true = True
 
@@ -111,6 +106,18 @@ class Restore:
         self._switches_wait = has_saved_switches(self._root) and bool(survey.facts()["lost_chips"]["count"])
         if self._switches_wait:
             self._switch_problems.append("Sharing is not restored on the chips that the driver does not list")
+
+    def _restore_vnpus(self, survey: Survey) -> None:
+        """A call that hangs gives its chip up and ends the round, since a session soon stops making such calls."""
+        for line in largest_first(survey, self._worth_trying()):
+            error = self._restore(survey, line)
+            if error is None:
+                del self.missing[line]
+            elif error.reason is Reason.TIMEOUT:
+                self.missing.update({each: error for each in self.missing if each.phy_id == line.phy_id})
+                return
+            else:
+                self.missing[line] = error
 
     def _restore(self, survey: Survey, line: BootLine) -> AscendError | None:
         warnings: list[str] = []
