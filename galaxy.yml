@@ -1,7 +1,7 @@
 ---
 namespace: npufleet
 name: ascend
-version: 0.1.0
+version: 0.2.0
 readme: README.md
 authors:
   - The npufleet.ascend contributors
@@ -25,11 +25,13 @@ build_ignore:
   - .pytest_cache
   - .ruff_cache
   - .venv
+  - capacity
   - changelogs/.plugin-cache.yaml
   - demo
   - export
   - extensions
   - native/simulator/build
+  - plan
   - report
   - tests/[!c]*  # all but config.yml, which ansible-test reads
   - tests/conftest.py

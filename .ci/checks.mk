@@ -9,7 +9,7 @@ TARBALL := $(RELEASE)/npufleet-ascend-*.tar.gz
 .PHONY: system-tools artifact molecule-ssh sanity docs-lint importer
 .PRECIOUS: $(CONDA)/python%/created
 
-system-tools: $(CORES:%=.cache/core-%/created) $(NODE_PYTHONS:%=.cache/bin/python%) .cache/bin/kubectl ## Install what SYSTEM=1 needs into .cache/
+system-tools: $(CORES:%=.cache/core-%/created) $(NODE_PYTHONS:%=.cache/bin/python%) .cache/bin/kubectl .cache/bin/promtool $(CONDA)/podman/bin/podman ## Install what SYSTEM=1 needs into .cache/
 
 pytest: $(if $(SYSTEM),system-tools)
 
@@ -25,6 +25,17 @@ $(CONDA)/python%/created:
 	$(MAMBA) --prefix ./$(CONDA)/kubernetes kubernetes-server kubernetes-client etcd
 	@mkdir -p $(@D)
 	cd $(@D) && ln -sf ../conda/kubernetes/bin/etcd* ../conda/kubernetes/bin/kube* .
+
+# Not on PATH: the tests run Debian's Podman too.
+$(CONDA)/podman/bin/podman:
+	$(MAMBA) --prefix ./$(CONDA)/podman podman
+
+# Unpacked and not installed, since the packages would start servers.
+.cache/bin/promtool:
+	rm -rf .cache/prometheus && mkdir -p .cache/prometheus $(@D)
+	cd .cache/prometheus && apt-get update -qq && apt-get download -qq prometheus prometheus-node-exporter
+	cd .cache/prometheus && for package in *.deb; do dpkg -x "$$package" .; done
+	cd $(@D) && ln -sf ../prometheus/usr/bin/prometheus-node-exporter ../prometheus/usr/bin/promtool .
 
 .cache/core-newest/created: requirements/run.txt $(CONDA)/pythonnewest/created
 	$(CONDA)/pythonnewest/bin/python -m venv $(@D)

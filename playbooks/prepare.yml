@@ -2,7 +2,7 @@
 - name: Make sure that some host is targeted
   ansible.builtin.import_playbook: plays/require_hosts.yml
 
-- name: Give each node its cffi
+- name: Give each node its cffi and the restore program
   hosts: "{{ ascend_hosts | default('ascend') }}"
   gather_facts: false
   become: true

@@ -54,7 +54,9 @@ class ActionModule(FleetAction):
 
     def _capacity(self, results: str | None) -> Summary:
         self.check_spelling("capacity")
-        limit = self.variables.options({"limit": "capacity_time_limit"}, {"limit": {"type": "float", "default": 60}})
+        limit = self.variables.options({"limit": "capacity_time_limit"}, {"limit": {"type": "float"}})
+        if not limit.get("limit"):
+            raise AscendError(Reason.INVALID_OPTION, "capacity_time_limit must be a number of seconds above 0")
         return run_capacity(
             self.intents(results, "capacity"),
             store.load(self._path("capacity_facts")),

@@ -1,11 +1,12 @@
 """Each guide's files are written and its commands run, as they stand on the page."""
 
+import itertools
 import re
 
 from support.fleet import REPOSITORY
 from support.guides import GUIDES
-from support.modules import content
-from support.table import outcomes
+from support.modules import apply, content
+from support.table import outcomes, rows
 
 HALVES = ["vir10_3c_16g"] * 2
 
@@ -60,3 +61,35 @@ def test_driver_upgrade(fleet, guide):
 
     assert outcomes(guide.step()) == {"npu01": "ok"}
     assert list(content(node).values()) == ["vir10_3c_32g"] * 2
+
+
+def test_review_and_undo(fleet, guide):
+    nodes = [fleet.add(name, "910b4", 1) for name in ("npu01", "npu02")]
+    for node, vnpu_id in itertools.product(nodes, (100, 107)):
+        node.create_vnpu(0, HALVES[0], id=vnpu_id)
+    before = [content(node) for node in nodes]
+
+    assert "| 910B4 | vir05_1c_8g | 0 | 8 | +8 |" in guide.step()
+    assert outcomes(guide.step()) == {"npu01": "changed", "npu02": "changed"}
+    assert [len(content(node)) for node in nodes] == [4, 4]
+
+    assert "Inventory now differs from npu01, npu02" in guide.step()
+    assert [content(node) for node in nodes] == before
+    assert set(outcomes(guide.step()).values()) == {"ok"}
+
+
+def test_day_and_night(fleet, guide):
+    node = fleet.add("npu01", "910b4", 2)
+    by_day = {vnpu["id"]: vnpu["template"] for vnpu in apply(node, [{"split": 4}])["vnpus"]}
+    job = node.start_workload(117)
+
+    assert outcomes(guide.step()) == {"npu01": "deferred"}
+    assert list(content(node)) == [116, 117, 118, 119]
+    node.stop_workload(job)
+    assert (outcomes(guide.step()), content(node)) == ({"npu01": "changed"}, {})
+    assert (outcomes(guide.step()), content(node)) == ({"npu01": "changed"}, by_day)
+
+    (fleet.folder / "fleet").symlink_to(".")
+    fleet.env["HOME"] = str(fleet.folder)
+    fleet.execute(["sh", "-c", guide.blocks.pop()[1].split(maxsplit=5)[5]])
+    assert rows((fleet.folder / "apply.log").read_text())["npu01"].layout in ("day", "night")

@@ -39,6 +39,7 @@ def test_audit_fails_on_each_kind_of_problem_and_changes_nothing(fleet):
     fleet.nodes["shared"].start_process("ascend-device-plugin --config_file /device-config.yaml")
     fleet.add("lost", "310p", 2).set_chip(1, state="lost")
     fleet.add("web", "no-npu", vnpu_layout="quarters")
+    fleet.add("both", "310p", 2, vnpu_layout="edge").set_chip(1, state="lost")
     fleet.add("spare", "310p", 1)
     fleet.add("lent", "310p", 1, vnpu_layout=[{"split": 1}]).start_process("ascend-device-plugin --config_file /a.yaml")
     fleet.add("user", "310p", 1, vnpu_layout="edge").configure(caller="user")
@@ -55,9 +56,10 @@ def test_audit_fails_on_each_kind_of_problem_and_changes_nothing(fleet):
 
     problems = {"infer2": "drifted", "unsaved": "drifted", "train2": "sick", "lost": "sick"}
     problems.update(shared="other_manager", edge2="unreachable", lent="other_manager", user="permission")
-    problems.update(option="invalid_option", short="chip_unavailable", pulled="chip_unavailable")
+    problems.update(both="sick", option="invalid_option", short="chip_unavailable", pulled="chip_unavailable")
     assert outcomes(output) == {**dict.fromkeys(fleet.nodes, "ok"), "spare": "no layout", **problems}
     assert failed_hosts(output) == set(problems)
+    assert "+1 vir02, +1 vir04" in rows(output)["both"].detail
     assert "/etc/vnpu.cfg" in rows(output)["unsaved"].detail and "multi-bit ECC" in rows(output)["train2"].detail
     assert [snapshot(node) for node in fleet.nodes.values()] == before
     assert all(node.changing_calls() == [] for node in fleet.nodes.values())

@@ -58,7 +58,9 @@ class Fleet:
     def add_unreachable(self, name, **variables):
         """Its ssh fails as one does that cannot connect, without opening any socket."""
         ssh = self.folder / "failing-ssh"
-        ssh.write_text("#!/bin/sh\necho 'ssh: connect to host: Connection refused' >&2\nexit 255\n")
+        ssh.write_text(
+            "#!/bin/sh\ntimeout 1 cat >/dev/null\necho 'ssh: connect to host: Connection refused' >&2\nexit 255\n"
+        )
         ssh.chmod(0o755)
         self.host_vars[name] = {"ansible_connection": "ssh", "ansible_ssh_executable": str(ssh), **variables}
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Iterator
 
 from ...module_utils._errors import Reason
 from ...module_utils._planning.absent import absent_chips
+from ...module_utils._planning.layout import MAX_RULES
 from ...module_utils._planning.model import Impact, Node
 from ...module_utils._planning.review import Review
 from .assess import review_facts
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 UNFINISHED = "a rollout began this host and did not finish it. Run rollout again"
 # Refusals that only repeat what a sick host shows.
-_SYMPTOMS = (Reason.CHIP_UNAVAILABLE, Reason.NO_DRIVER, Reason.DRIVER_ERROR)
+_SYMPTOMS = (Reason.NO_DRIVER, Reason.DRIVER_ERROR)
 # The hardware may be well: it is we who cannot read it.
 _BLINDING = (Reason.PERMISSION, Reason.CFFI_MISSING)
 _DRIFTS_NAMED = 3
@@ -42,15 +43,13 @@ def _blindness(facts: Facts) -> list[Problem]:
     return [(Reason(fault["reason"]), fault["text"]) for fault in islice(causes, 1) if unread]
 
 
-def _differences(review: Review, sick: bool) -> Iterator[Problem]:
-    result, refusal = review.as_result(), review.refusal
+def _drift(review: Review) -> Iterator[Problem]:
+    result = review.as_result()
     if changing(result):
         yield Outcome.DRIFTED, describe_change(result)
     elif review.drift:
         more = len(review.drift) - _DRIFTS_NAMED
         yield Outcome.DRIFTED, "; ".join(result["drift"][:_DRIFTS_NAMED]) + (f"; and {more} more" if more > 0 else "")
-    if refusal and not (sick and refusal.reason in _SYMPTOMS):
-        yield Outcome.DRIFTED if refusal.reason is Reason.BOOT_FILE else refusal.reason, str(refusal)
 
 
 def _left_the_bus(facts: Facts) -> bool:
@@ -65,31 +64,50 @@ def _hardware(facts: Facts) -> list[Problem]:
     return [(Outcome.SICK, text) for text in sickness(facts)]
 
 
-def _tolerated(review: Review, facts: Facts, intent: Intent) -> Iterator[Problem]:
-    """What does not stop a run, and yet keeps a host from being as it should."""
+def _missing_cards(facts: Facts, intent: Intent) -> Iterator[Problem]:
     if _left_the_bus(facts) and absent_chips(Node.from_facts(facts), parsed(intent.rules or [])).lost:
         yield Reason.CHIP_UNAVAILABLE, "; ".join(facts["errors"])
+
+
+def _rivals(review: Review, facts: Facts, intent: Intent) -> Iterator[Problem]:
+    """A layout of whole chips runs beside such a manager, but cannot hold against it."""
     if any(each.managed for each in review.plan.chips) and Reason.OTHER_MANAGER not in intent.policy.override:
         for manager in (each for each in facts["other_managers"] if each.get("dynamic", True)):
             yield Reason.OTHER_MANAGER, f"{manager['name']} (pid {manager['pid']}) makes vNPUs of its own here"
+
+
+def _review(facts: Facts, intent: Intent) -> Review:
+    # How far a change may go says nothing of whether the host is as it should be.
+    policy = intent.policy._replace(max_impact=Impact.DISRUPTIVE)
+    if intent.rules is None:
+        return review_facts(facts, [], policy._replace(cdi=None, cdi_library_path=None))
+    review = review_facts(facts, intent.rules, policy)
+    unusable = facts["lost_chips"]["phy_ids"] + [
+        chip["phy_id"] for chip in facts["chips"] if chip["partitionable"] is None
+    ]
+    if review.refusal and not review.plan.chips and unusable and len(intent.rules) < MAX_RULES:
+        # The other chips may have drifted all the same.
+        others = review_facts(facts, [{"chips": unusable, "ignore": True}, *intent.rules], policy)
+        return others._replace(refusal=review.refusal)
+    return review
 
 
 def judge(intent: Intent, facts: Facts) -> Judgement:
     blind = _blindness(facts)
     problems = blind or _hardware(facts)
     sick, plan = bool(problems), []
+    review = None if blind or intent.problem else _review(facts, intent)
+    refusal = intent.problem or (review.refusal if review else None)
+    if refusal and refusal.reason is Reason.CHIP_UNAVAILABLE and (_left_the_bus(facts) or not sick):
+        problems.append((refusal.reason, str(refusal)))
+    elif not blind:
+        problems += _missing_cards(facts, intent)
     if facts["unfinished_rollout"]:
         problems.append((Outcome.UNFINISHED, UNFINISHED))
-    if intent.problem:
-        problems.append((intent.problem.reason, str(intent.problem)))
-    elif not blind:
-        # How far a change may go says nothing of whether the host is as it should be.
-        policy = intent.policy._replace(max_impact=Impact.DISRUPTIVE)
-        if intent.rules is None:
-            policy = policy._replace(cdi=None, cdi_library_path=None)
-        review = review_facts(facts, intent.rules or [], policy)
-        problems += _differences(review, sick)
-        problems += () if review.refusal else _tolerated(review, facts, intent)
+    if review:
+        problems += [*_drift(review), *(() if refusal else _rivals(review, facts, intent))]
         plan = changing(review.as_result())
+    if refusal and refusal.reason is not Reason.CHIP_UNAVAILABLE and not (sick and refusal.reason in _SYMPTOMS):
+        problems.append((Outcome.DRIFTED if refusal.reason is Reason.BOOT_FILE else refusal.reason, str(refusal)))
     healthy = Outcome.NO_LAYOUT if intent.rules is None else Outcome.OK
     return Judgement(problems, plan, problems[0][0] if problems else healthy)

@@ -14,7 +14,7 @@ from .._fleet.variables import Variables, structured
 from .._kubernetes.settings import ClusterSettings, Evict
 
 HOOKS = ("before", "verify", "after")
-_CLUSTER_VARIABLES = {
+CLUSTER_VARIABLES = {
     "name": "rollout_node_name",
     "timeout": "rollout_wait_seconds",
     **{name: f"rollout_{name}" for name in ("kubectl", "drain_args", "evict", "whole_resource")},
@@ -36,7 +36,7 @@ class Setup:
         paths = {hook: variables.get(f"rollout_{hook}_tasks") for hook in HOOKS}
         options = None
         if drain == "kubernetes":
-            options = {field: structured(variables.get(name), name) for field, name in _CLUSTER_VARIABLES.items()}
+            options = {field: structured(variables.get(name), name) for field, name in CLUSTER_VARIABLES.items()}
         hooks = {hook: str(user_path(str(path))) for hook, path in paths.items() if path}
         return cls(hooks, options, policy.on_busy is OnBusy.DEFER)
 
