@@ -268,6 +268,6 @@ def test_a_solve_that_runs_out_of_time_says_so(tmp_path, monkeypatch):
     assert summary.error is None
     assert any("not proven best" in note for note in summary.notes)
     assert planner.plans()
-    error = planner.run([{"count": 900, "min_ai_cores": 4}], time_limit=150).error
+    error = planner.run([{"count": 250, "whole": True}], time_limit=150).error
     assert error.reason == "does_not_fit"
     assert "not proven best" in str(error)

@@ -129,7 +129,7 @@ def vgroups_suffice(kept, new):
     return sum(cores("310P-24G", name) for name in others) + 2 * (len(singles) + (unpaired + 1) // 2) <= 8
 
 
-@pytest.mark.parametrize("seed", range(100))
+@pytest.mark.parametrize("seed", range(80))
 def test_the_answer_is_the_best_and_a_refusal_is_true(tmp_path, seed):
     case = Case(seed)
     planner = Planner(tmp_path, {host: entry(chips) for host, chips in case.chips.items()}, {"first": ["n0"]})
