@@ -30,6 +30,11 @@ def settings(cluster):
     return lambda **options: ClusterSettings.from_options({**defaults, **options})
 
 
+def cordoned(settings):
+    KubernetesNode(settings).cordon()
+    return KubernetesNode(settings)
+
+
 def plan(node):
     return modules.apply(node, LAYOUT, check=True)
 
@@ -39,12 +44,12 @@ def test_a_budget_holds_and_the_eviction_is_tried_again(cluster, settings):
     cluster.run_pod("npu1", 100, "guarded", protected=True)
 
     with pytest.raises(AscendError, match=r"After 1 s.*default/guarded.*disruption budget"):
-        KubernetesNode(settings(drain_args="--timeout=1s")).evict(plan(node))
+        cordoned(settings(drain_args="--timeout=1s")).evict(plan(node))
     assert cluster.pods() == {"guarded"}
 
     planned = plan(node)
     threading.Timer(2, cluster.allow_disruptions, ["guarded", 1]).start()
-    assert KubernetesNode(settings(drain_args="--grace-period 7")).evict(planned) == ["default/guarded"]
+    assert cordoned(settings(drain_args="--grace-period 7")).evict(planned) == ["default/guarded"]
     assert cluster.grace_periods == {"guarded": 7}
 
 
@@ -57,13 +62,13 @@ def test_a_refusal_comes_before_any_eviction_and_the_options_lift_it(cluster, se
 
     for arguments, cause in (("", "--force"), ("--force --pod-selector=app!=bare", "default/bare is in the way")):
         with pytest.raises(AscendError, match=cause) as caught:
-            KubernetesNode(settings(drain_args=arguments)).evict(planned)
+            cordoned(settings(drain_args=arguments)).evict(planned)
         assert str(Clusters().refusal(settings(drain_args=arguments), planned)) == str(caught.value)
     assert KubernetesNode(replace(settings(), evict=Evict.NONE)).evict(planned) == ["default/a", "default/bare"]
     assert cluster.pods() == {"a", "bare", "web"}
 
     forced = settings(drain_args="--force --disable-eviction --grace-period=3 --pod-selector=app!=web")
-    assert KubernetesNode(forced).evict(planned) == ["default/a", "default/bare"]
+    assert cordoned(forced).evict(planned) == ["default/a", "default/bare"]
     assert (cluster.pods(), cluster.grace_periods) == ({"web"}, {"a": 3, "bare": 3})
 
 
@@ -74,10 +79,34 @@ def test_a_namesake_is_neither_evicted_nor_waited_for(cluster, settings, argumen
     cluster.stateful.add("db-0")
     listed = list_pods(Kubectl(cluster.kubectl), namespace="default")
 
-    assert KubernetesNode(settings(drain_args=arguments)).evict(plan(node)) == ["default/db-0"]
+    assert cordoned(settings(drain_args=arguments)).evict(plan(node)) == ["default/db-0"]
     late = Eviction(Kubectl(cluster.kubectl), settings(drain_args=arguments))
     late.run(listed)
     assert (late.evicted, cluster.evicted, cluster.pods()) == ([], ["db-0"], {"db-0"})
+
+
+def test_a_pod_that_ends_after_the_reading_is_not_taken_for_a_holder_outside_kubernetes(cluster, settings):
+    node = cluster.add("npu1", *HALVES)
+    cluster.run_pod("npu1", 100, "job")
+    cluster.run_pod("npu1", 101, "model")
+    steps = cordoned(settings())
+    containers, planned = steps.containers(), plan(node)
+    cluster.api("DELETE", f"{PODS.format('default')}/job", {"gracePeriodSeconds": 0})
+
+    with pytest.raises(AscendError, match="That is no pod"):
+        steps.evict(planned)
+    assert steps.evict(planned, containers) == ["default/model"]
+
+
+def test_a_node_that_was_given_back_after_the_reading_is_not_drained(cluster, settings):
+    node = cluster.add("npu1", *HALVES)
+    cluster.run_pod("npu1")
+    steps, planned = cordoned(settings(evict="node")), plan(node)
+    KubernetesNode(settings()).release()
+
+    with pytest.raises(AscendError, match="given back"):
+        steps.evict(planned)
+    assert (cluster.pods(), cluster.cordoned()) == ({"npu1"}, set())
 
 
 def test_a_pod_that_is_stopping_is_waited_for(cluster, settings):
@@ -85,12 +114,12 @@ def test_a_pod_that_is_stopping_is_waited_for(cluster, settings):
     cluster.run_pod("npu1", name="slow", asks=HALF)
     cluster.stuck.add("slow")
     cluster.api("DELETE", f"{PODS.format('default')}/slow", {"gracePeriodSeconds": 1})
-    steps = KubernetesNode(settings(timeout=1))
+    steps = cordoned(settings(timeout=1))
 
     with pytest.raises(AscendError, match=r"default/slow\. They have not stopped"):
         steps.evict(plan(node))
     assert not steps.changed
-    assert KubernetesNode(settings(drain_args="--skip-wait-for-delete-timeout=1")).evict(plan(node)) == []
+    assert cordoned(settings(drain_args="--skip-wait-for-delete-timeout=1")).evict(plan(node)) == []
 
 
 def test_counts_that_look_right_do_not_end_the_wait_before_the_plugin_has_restarted(cluster, settings):
@@ -176,7 +205,7 @@ def test_a_cluster_behind_a_path_is_reached_by_any_kubectl(fleet, cluster, setti
             config["clusters"][0]["cluster"] = {"server": f"{address}/clusters/one"}
             kubectl = [*cluster.kubectl, f"--kubeconfig={fleet.write('kubeconfig', config)}"]
             kubectl = ["sh", "-c", OLD_KUBECTL, address, *kubectl] if old else kubectl
-            assert KubernetesNode(settings(kubectl=kubectl)).evict(plan(node)) == ["default/npu1"]
+            assert cordoned(settings(kubectl=kubectl)).evict(plan(node)) == ["default/npu1"]
         finally:
             proxy.kill()
 

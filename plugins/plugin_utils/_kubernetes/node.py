@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import time
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Collection
 
 from .kubectl import Kubectl, KubernetesError
 from .objects import ANNOTATION, ClusterNode, Mark, Pod
@@ -47,16 +47,29 @@ class KubernetesNode:
             return not node.mark and self._patch(Mark.STARTED)
         return self._patch(Mark.CORDONED, unschedulable=True)
 
-    def evict(self, planned: LayoutResult) -> list[str]:
+    def containers(self) -> list[str]:
+        """Those of the node's pods. Ask just before reading the node, since a pod may be gone by the time of evict."""
+        pods = list_pods(self._kubectl, self._settings.name)
+        return sorted(each for pod in pods for container in pod.containers for each in container.ids)
+
+    def evict(self, planned: LayoutResult, containers: Collection[str] = ()) -> list[str]:
         """Gives the pods that it evicted, once they are gone. With `evict: none`, gives those that are in the way."""
         pods = drainable_pods(self._kubectl, self._settings.drain.pod_selector, self._settings.name)
         selection = Selection(self._settings, pods, planned)
         going = selection.pods()
         if self._settings.evict is Evict.NONE:
             return list(map(str, going))
-        refusal = selection.refusal(self._read())
+        node = self._read()
+        refusal = selection.refusal(node, containers)
         if refusal:
             raise refusal
+        if not going:
+            return []
+        if not (self._check_mode or (node.mark and node.cordoned)):
+            raise KubernetesError(
+                f"The node {self._settings.name} has been given back since it was read, perhaps by another rollout "
+                "that has finished it. Nothing was evicted; run again"
+            )
         running = [pod for pod in going if not pod.deleted_at]
         if self._check_mode or self._settings.evict is Evict.NODE:
             self.changed |= bool(running)

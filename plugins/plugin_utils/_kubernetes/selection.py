@@ -44,16 +44,23 @@ class Selection:
         removed = set().union(*self._removed.values())
         return [pod for pod in self._pods if self._holds(pod, self._losing) or self._may_own(pod, removed)]
 
-    def refusal(self, node: ClusterNode) -> AscendError | None:
-        """Why nobody is to be evicted: some pod may not be, or the change would be refused all the same."""
-        return next(self._refusals(node), None)
+    def refusal(self, node: ClusterNode, of_pods: Collection[str] = ()) -> AscendError | None:
+        """Why nobody is to be evicted: some pod may not be, or the change would be refused all the same.
 
-    def _refusals(self, node: ClusterNode) -> Iterator[AscendError]:
+        `of_pods` are containers that are known to have been a pod's, even if it has gone since the node was read.
+        """
+        return next(self._refusals(node, of_pods), None)
+
+    def _refusals(self, node: ClusterNode, of_pods: Collection[str]) -> Iterator[AscendError]:
         blockers = self._planned.get("holders", [])
-        strays = [holder for holder in blockers if not self._may_be_a_pod(holder)]
+        strays = [each for each in blockers if each["container"] not in of_pods and not self._may_be_a_pod(each)]
         if strays:
-            message = f"{describe_holders(strays)}. That is no pod of the node {self._settings.name}, so nothing was"
-            yield AscendError(Reason.IN_USE, f"{message} evicted. Stop the workload, then run again", holders=strays)
+            yield AscendError(
+                Reason.IN_USE,
+                f"{describe_holders(strays)}. That is no pod of the node {self._settings.name}, so nothing was "
+                "evicted. Stop the workload, unless it has just ended, and run again",
+                holders=strays,
+            )
         going, containers = self.pods(), {holder["container"] for holder in blockers}
         for pod in self._pods:
             if _why_it_stays(pod) and not pod.deleted_at and (pod in going or self._holds(pod, containers)):
