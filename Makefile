@@ -13,7 +13,7 @@ export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/.cache/collections
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' $(MAKEFILE_LIST) | awk -F '|' '{ printf "make %-14s %s\n", $$1, $$2 }'
 
-demo: $(VENV)/run.installed | $(LINK) ## Apply a layout to a simulated fleet in demo/
+demo: $(VENV)/run.installed | $(LINK) ## Change a busy simulated fleet in demo/
 	@PYTHONPATH=native/simulator $(BIN)/python tools/demo.py
 
 test: lint pytest molecule ## Run the three below; SYSTEM=1 adds the tests that need what .ci/run installs

@@ -1,4 +1,4 @@
-"""Builds a mixed simulated fleet in demo/ and brings it to a layout. `make demo` runs this."""
+"""Builds a mixed simulated fleet in demo/, brings it to a layout, and changes it while it works. `make demo` runs this."""
 
 from __future__ import annotations
 
@@ -52,29 +52,27 @@ vnpu_layouts:
   inference:  # each chip takes the first rule that matches it
     - {family: 310P, vnpus: {vir04: 1, vir02: 1, vir02_1c: 1}}
     - {family: 910B, chips: 0, split: 1}  # chip 0 stays whole
-    - {family: 910B, split: 2}            # the rest in halves; try 4
+    - {family: 910B, split: 2}            # the rest in halves
     - {split: 1}                          # any other hardware
+  quarters:
+    - {family: 910B, chips: 0, split: 1}
+    - {family: 910B, split: 4}
   training:
     - {split: 1}
 vnpu_layout: inference
 """,
 }
-STEPS = {
-    "The plan; nothing changes yet": ["npufleet.ascend.apply", "--check", "--diff"],
-    "Apply it": ["npufleet.ascend.apply"],
-    "Apply it again; nothing is left to change": ["npufleet.ascend.apply"],
-    "Write the report": ["npufleet.ascend.report"],
-}
+WORKLOADS = {("infer1", 116): "python3 serve.py", ("train1", 0): "python3 train.py"}
+QUARTERS = ["--limit", "infer1,infer2", "-e", "vnpu_layout=quarters"]
 CLOSING = """
-The fleet is simulated, and stays in demo/. Its report is demo/report/fleet.html.
+The fleet is simulated, and stays in demo/. Open demo/plan/plan.md and demo/report/fleet.html.
 
-Edit the layout in demo/inventory/group_vars/ascend.yml and run `make demo` again, or go step by step:
+Go on from here, or edit the layouts in demo/inventory/group_vars/ascend.yml:
 
     cd demo
-    {playbook} npufleet.ascend.apply --check --diff
-    {playbook} npufleet.ascend.apply
-    ../native/simulator/npu-sim show nodes/edge1
-    ../native/simulator/npu-sim workload start nodes/edge1 100   # a layout that drops vNPU 100 is now refused
+    {playbook} npufleet.ascend.audit                               # the nodes now differ from inventory
+    {playbook} npufleet.ascend.apply -e vnpu_undo=plan/plan.json   # the halves return, with their ids
+    ../native/simulator/npu-sim show nodes/infer1
 
 To start afresh, remove demo/."""
 
@@ -91,22 +89,39 @@ def build() -> None:
             draft.root.rename(DEMO / "nodes" / host)
 
 
+def start_workloads() -> None:
+    for (host, device), command in WORKLOADS.items():
+        node = Node(DEMO / "nodes" / host)
+        exists = device < 100 or any(vnpu["id"] == device for vnpu in node.vnpus())
+        if exists and not node.workloads():
+            node.start_workload(device, command=command)
+
+
+def step(title: str, playbook: str, *options: str) -> None:
+    # The user's own settings, such as an inventory of real nodes, must not reach the demo.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("ANSIBLE_")}
+    environment["ANSIBLE_CONFIG"] = str((DEMO / "ansible.cfg").absolute())
+    arguments = [f"npufleet.ascend.{playbook}", *options]
+    print(f"\n=== {title}: ansible-playbook {' '.join(arguments)}", flush=True)
+    done = subprocess.run([str(PLAYBOOK), *arguments], cwd=DEMO, env=environment, stdin=subprocess.DEVNULL, check=False)
+    if done.returncode:
+        sys.exit("\ndemo: this step failed. Correct demo/inventory/, or remove demo/ to start afresh.")
+
+
 def main() -> None:
     os.umask(0o022)  # Ansible reads no ansible.cfg from a folder that others can write
     try:
         build()
     except SimulatorError as error:
         sys.exit(f"demo: {error}")
-    # The user's own settings, such as an inventory of real nodes, must not reach the demo.
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("ANSIBLE_")}
-    environment["ANSIBLE_CONFIG"] = str((DEMO / "ansible.cfg").absolute())
-    for number, (title, arguments) in enumerate(STEPS.items(), 1):
-        print(f"\n=== {number}/{len(STEPS)} {title}: ansible-playbook {' '.join(arguments)}", flush=True)
-        done = subprocess.run(
-            [str(PLAYBOOK), *arguments], cwd=DEMO, env=environment, stdin=subprocess.DEVNULL, check=False
-        )
-        if done.returncode:
-            sys.exit("\ndemo: this step failed. Correct demo/inventory/, or remove demo/ to start afresh.")
+    step("1/5 Bring the fleet to its layouts", "apply", "--diff")
+    step("2/5 Again; nothing is left to change", "apply")
+    start_workloads()
+    step("3/5 Workloads have started. Plan quarters for two nodes", "plan", *QUARTERS)
+    print((DEMO / "plan/plan.md").read_text())
+    follow = "-e", "vnpu_plan=plan/plan.json", "-e", "vnpu_on_busy=defer"
+    step("4/5 Follow the plan, and leave the busy chip for later", "rollout", *follow)
+    step("5/5 Write the report", "report")
     print(CLOSING.format(playbook=shlex.quote(os.path.relpath(PLAYBOOK, DEMO))))
 
 

@@ -30,7 +30,8 @@ def test_a_play_in_any_order_changes_every_host_and_notifies_only_those(fleet):
     for name in ("n3", "n1", "n4", "n2"):
         fleet.add(name, "310p", 1)
     fleet.host_vars["n4"]["vnpu_layout"] = [{"split": 1}]
-    fleet.write("verify.yml", [{"debug": {"msg": "hook verify {{ inventory_hostname }}"}}])
+    fleet.write("verify.yml", [{"import_tasks": "smoke.yml"}])
+    fleet.write("smoke.yml", [{"debug": {"msg": "hook verify {{ inventory_hostname }}"}}])
     fleet.host_vars["n2"]["rollout_verify_tasks"] = fleet.host_vars["n3"]["rollout_verify_tasks"] = "verify.yml"
     left = {"assert": {"that": "vnpu_result.vnpus | length == (2 if vnpu_result is changed else 0)"}}
 

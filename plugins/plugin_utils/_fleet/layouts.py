@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from datetime import date
 from typing import Any, Mapping
 
 from ...module_utils._errors import Reason
@@ -17,7 +18,9 @@ def _loaded(value: Any, name: str) -> Any:
 
 def is_name(layout: Any) -> bool:
     return (
-        isinstance(layout, (str, int)) and not isinstance(layout, bool) and str(layout).lstrip()[:1] not in ("[", "{")
+        isinstance(layout, (str, int, date))
+        and not isinstance(layout, bool)
+        and str(layout).lstrip()[:1] not in ("[", "{")
     )
 
 

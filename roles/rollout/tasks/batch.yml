@@ -10,6 +10,10 @@
     msg: "{{ __rollout_gate.progress }}"
   run_once: true
 
+# A loop of one, since ansible-core 2.16 sees no other variable of a host in the path of an include.
 - name: Start the batch
-  ansible.builtin.include_tasks: "{{ 'host.yml' if __rollout_place.has_steps else 'change.yml' }}"
+  ansible.builtin.include_tasks: "{{ __rollout_tasks }}"
+  loop: ["{{ 'host.yml' if __rollout_place.has_steps else 'change.yml' }}"]
+  loop_control:
+    loop_var: __rollout_tasks
   when: __rollout_gate.proceed and __rollout_batch == __rollout_place.batch
