@@ -1,4 +1,4 @@
-"""Builds a mixed simulated fleet in demo/, brings it to a layout, and changes it while it works. `make demo` runs this."""
+"""Builds a mixed simulated fleet in demo/, and changes it while it works. `make demo` runs this."""
 
 from __future__ import annotations
 

@@ -13,10 +13,10 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 sys.path[:0] = [str(REPOSITORY / folder) for folder in ("tests", "native/simulator", ".cache/collections")]
 
 import ansible_mitogen  # noqa: E402
+from benchmarks import capacity, containers, evictions, report  # noqa: E402
 from benchmarks.timing import QUARTER, ROOT, TimedFleet, alternate, timed  # noqa: E402
 
-from ansible_collections.npufleet.ascend.plugins.module_utils._dcmi.driver import Driver  # noqa: E402
-from ansible_collections.npufleet.ascend.plugins.module_utils._facts import firmware  # noqa: E402
+from npusim import Node  # noqa: E402
 from support import modules, planning  # noqa: E402
 
 MITOGEN = {
@@ -29,11 +29,15 @@ class Benchmarks:
     """Each public method yields rows of work, ratio and the figures behind it."""
 
     def __init__(self, scratch, smoke):
-        self.scratch, self.rounds, self.scale = scratch, 1 if smoke else 5, 0.05 if smoke else 1
-        self.few_rounds = (self.rounds + 1) // 2
+        self.scratch, self.smoke = scratch, smoke
+        self.rounds, self.scale = (1, 0.05) if smoke else (3, 1)
 
     def _count(self, full):
         return max(1, round(full * self.scale))
+
+    def _sizes(self):
+        """Nodes and rounds. A larger fleet evens its own noise out."""
+        return [(1, 1)] if self.smoke else [(20, self.rounds), (100, 1)]
 
     def _against_ping(self, times, where):
         ping = times.pop("ping.yml")
@@ -41,14 +45,13 @@ class Benchmarks:
             yield f"{name}, {where}", seconds / ping, f"{seconds:.2f} s, ping {ping:.2f} s"
 
     def converged(self):
-        for size, rounds in ((self._count(20), self.rounds), (self._count(100), self.few_rounds)):
+        for size, rounds in self._sizes():
             fleet = TimedFleet(self.scratch, size).fill()
-            fleet.seconds("apply")
-            times = fleet.medians(rounds, "apply", "audit", "report", "export", "rollout")
+            times = fleet.medians(rounds, "apply", "audit", "report", "export", "plan", "rollout")
             yield from self._against_ping(times, f"converged, {size} local nodes")
 
     def ssh(self):
-        for size, rounds in ((self._count(20), self.rounds), (self._count(100), self.few_rounds)):
+        for size, rounds in self._sizes():
             fleet = TimedFleet(self.scratch, 0)
             tool, hosts = [sys.executable, REPOSITORY / "tools/ssh_fleet.py"], fleet.folder / "hosts"
             subprocess.run([*tool, "start", hosts, str(size), "--python", sys.executable], check=True)
@@ -56,8 +59,21 @@ class Benchmarks:
                 group = json.loads((hosts / "inventory.json").read_text())["ascend"]
                 fleet.host_vars = group["hosts"]
                 fleet.vars.update(group["vars"], ansible_connection="ssh", ansible_become=True)
+                for state in hosts.glob("*/.npusim"):
+                    Node(state.parent).configure(init_starts_programs=True)
                 fleet.seconds("apply")
-                yield from self._against_ping(fleet.medians(rounds, "apply"), f"converged, {size} nodes over SSH")
+                yield from self._against_ping(
+                    fleet.medians(rounds, "apply", "report"), f"converged, {size} nodes over SSH"
+                )
+                # The nodes' work is sshd's here, so a run's own CPU time is the controller's.
+                cpu = fleet.cpu_seconds
+                for name in ("apply", "report"):
+                    figures = f"{cpu[name] / size * 1000:.0f} ms a host"
+                    yield (
+                        f"{name}, the controller's CPU time over ping's, {size} nodes",
+                        cpu[name] / cpu["ping.yml"],
+                        figures,
+                    )
             finally:
                 subprocess.run([*tool, "stop", hosts], check=True)
 
@@ -81,30 +97,68 @@ class Benchmarks:
         yield from self._against_ping(dict(times), f"first run, {size} local nodes")
         yield "the command loop over that first run", loop / times["apply"], f"{loop:.1f} s, one run"
 
+    def rollout(self):
+        for size, rounds in self._sizes():
+            fleet = TimedFleet(self.scratch, size)
+            runs = {
+                "ping.yml": lambda fleet=fleet: fleet.seconds("ping.yml"),
+                "rollout": lambda fleet=fleet: fleet.fill(2).seconds("rollout"),
+            }
+            yield from self._against_ping(alternate(rounds, runs), f"every host changes, {size} local nodes")
+
     def facts(self):
         size = self._count(20)
-        fleet = TimedFleet(self.scratch, size, "a3")
-        fleet.play("npu_facts.yml", {"npufleet.ascend.npu_facts": {"root": "{{ ascend_root }}"}})
-        yield from self._against_ping(fleet.medians(self.rounds, "npu_facts.yml"), f"16 chips, {size} local nodes")
+        fleet = TimedFleet(self.scratch, size).fill()
+        for name, subsets in (("default facts.yml", ["min", "cann"]), ("all facts.yml", ["all"])):
+            fleet.play(name, {"npufleet.ascend.npu_facts": {"root": "{{ ascend_root }}", "gather_subset": subsets}})
+        times = fleet.medians(self.rounds, "default facts.yml", "all facts.yml")
+        yield from self._against_ping(times, f"8 chips, {size} local nodes")
+        fleet.nodes["npu0"].clear_calls()
+        modules.facts(fleet.nodes["npu0"], gather_subset="all")
+        yield (
+            "inits for all facts",
+            sum(call["function"].endswith("_init") for call in fleet.nodes["npu0"].calls()),
+            "a count",
+        )
 
     def large(self):
         per_node = []
-        for size in (self._count(100), self._count(1000) if self.scale == 1 else 6):
+        for size in (2, 4) if self.smoke else (100, 1000):
             fleet = TimedFleet(self.scratch, size).fill()
             times = fleet.medians(1, "apply", "report")
             per_node.append({name: seconds / size for name, seconds in times.items()})
-        ping_mb = fleet.peak_mb["ping.yml"]
+        ping, ping_mb = times["ping.yml"], fleet.peak_mb["ping.yml"]
         for name in ("apply", "report"):
             small, large = (each[name] for each in per_node)
             yield f"{name}, time a node at {size} over a tenth as many", large / small, f"{large * 1000:.0f} ms"
             yield f"{name}, memory at {size} over ping's", fleet.peak_mb[name] / ping_mb, f"ping {ping_mb:.0f} MB"
-        times["validate"] = fleet.seconds("validate", validate_facts="report/fleet.json")
         yield from self._against_ping(times, f"{size} local nodes")
+        yield from self._saved_plan(fleet, ping)
+        yield from self._offline(fleet, ping)
+
+    def _saved_plan(self, fleet, ping):
+        changing = list(fleet.nodes)[:: 2 if self.smoke else 50]
+        for name in changing:
+            fleet.host_vars[name]["vnpu_layout"] = [{"split": 2}]
+        fleet.seconds("plan", plan_facts="report/fleet.json")
+        times = {
+            name: fleet.fill(4, changing).seconds(name, vnpu_plan="plan/plan.json") for name in ("apply", "rollout")
+        }
+        where = f"a saved plan that changes {len(changing)} of {len(fleet.nodes)} nodes"
+        yield from self._against_ping({"ping.yml": ping, **times}, where)
+
+    def _offline(self, fleet, ping):
+        def run(facts):
+            return {name: fleet.seconds(name, **{f"{name}_facts": facts}) for name in ("validate", "plan")}
+
+        size, times = len(fleet.nodes), run("report/fleet.json")
+        yield from self._against_ping({"ping.yml": ping, **times}, f"from saved facts, {size} nodes")
         saved = json.loads((fleet.folder / "report/fleet.json").read_text())
-        saved["hosts"] = {f"{name}-{copy}": entry for name, entry in saved["hosts"].items() for copy in range(10)}
-        fleet.host_vars = {name: {} for name in saved["hosts"]}
-        seconds = fleet.seconds("validate", validate_facts=str(fleet.write("larger.json", saved)))
-        yield f"validate, {size * 10} nodes over {size}", seconds / times["validate"], f"{seconds:.1f} s"
+        copies = {f"{name}-{copy}": name for name in saved["hosts"] for copy in range(10)}
+        saved["hosts"] = {copy: saved["hosts"][name] for copy, name in copies.items()}
+        fleet.host_vars = {copy: fleet.host_vars[name] for copy, name in copies.items()}
+        for name, seconds in run(str(fleet.write("larger.json", saved))).items():
+            yield f"{name}, from saved facts, {size * 10} nodes over {size}", seconds / times[name], f"{seconds:.1f} s"
 
     def processes(self):
         fleet = TimedFleet(self.scratch, 1).fill()
@@ -124,30 +178,9 @@ class Benchmarks:
         added = busy["apply"] - quiet["apply"]
         yield f"what {count} processes add on one node", added / ping, f"{added * 1000:.0f} ms"
 
-    def slow_mcus(self):
-        node = TimedFleet(self.scratch, 1).nodes["npu0"]
-
-        def one_after_another():
-            driver = Driver(str(node.root), 60)
-            firmware.read_share(driver, driver.list_chips()[0])
-            driver.close()
-
-        for queries, case in ((0, "init does not ask them"), (3, "init asks each three times")):
-            node.configure(mcu_ms=self._count(100), init_mcu_queries=queries)
-            runs = {
-                "serial": lambda: timed(one_after_another),
-                "ours": lambda: timed(modules.facts, node, gather_subset="all"),
-            }
-            times = alternate(self.few_rounds, runs)
-            yield (
-                f"8 slow MCUs in turn over all facts; {case}",
-                times["serial"] / times["ours"],
-                f"{times['ours']:.2f} s",
-            )
-
     def planning(self):
         size = self._count(20)
-        ping = TimedFleet(self.scratch, size).medians(self.few_rounds)["ping.yml"] / size
+        ping = TimedFleet(self.scratch, size).medians(1)["ping.yml"] / size
         cases = {
             "a 910 with 16 vNPUs": (
                 planning.node_with("910-32core-32G", [("vir02", None, n % 2) for n in range(16)]),
@@ -162,11 +195,11 @@ class Benchmarks:
             yield f"planning {name}, over one node's ping", seconds / ping, f"{seconds * 1000:.2f} ms"
 
     def mitogen(self):
-        size = self._count(100)
+        size = self._count(20)
         fleet = TimedFleet(self.scratch, size).fill()
         runs = {name: lambda name=name: fleet.seconds(name, MITOGEN) for name in ("ping.yml", "apply")}
         runs = {f"{name} under Mitogen": run for name, run in runs.items()}
-        times = alternate(self.few_rounds, {"ping.yml": lambda: fleet.seconds("ping.yml"), **runs})
+        times = alternate(self.rounds, {"ping.yml": lambda: fleet.seconds("ping.yml"), **runs})
         yield from self._against_ping(times, f"converged, {size} local nodes")
 
     def destroyed(self):
@@ -182,6 +215,18 @@ class Benchmarks:
                 ours / wiped,
                 f"{ours} of {wiped}, {len(layouts) ** 2} pairs",
             )
+
+    def capacity(self):
+        return capacity.rows(self.scratch, self.smoke)
+
+    def evictions(self):
+        return evictions.rows(self.scratch, self.smoke)
+
+    def restore(self):
+        return containers.rows(self.scratch, self.smoke)
+
+    def page(self):
+        return report.rows(self.scratch, self.smoke)
 
 
 def main():

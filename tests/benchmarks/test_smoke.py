@@ -12,7 +12,8 @@ from support.modules import content
 def test_every_benchmark_runs_and_gives_a_ratio():
     command = [sys.executable, Path(__file__).with_name("bench.py"), "--smoke"]
     table = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, check=True).stdout
-    assert len(re.findall(r"^\| .* \| -?[0-9][0-9.e+-]* \| .* \|$", table, re.MULTILINE)) == 31
+    rows = table.splitlines()[2:]
+    assert len(rows) > 40 and all(re.fullmatch(r"\| .* \| -?[0-9][0-9.e+-]* \| .* \|", row) for row in rows), table
 
 
 def test_apply_and_its_forked_child_work_under_mitogen(fleet):

@@ -7,6 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from support import modules
 from support.fleet import Fleet
 
 PLAY = {"hosts": "ascend", "gather_facts": False, "become": True}
@@ -15,25 +16,25 @@ QUARTER = "vir05_1c_8g"
 
 
 class TimedFleet(Fleet):
-    """Nodes of eight 910B4 chips whose layout is quarters, 32 vNPUs a node."""
+    """Nodes of eight 910B4 chips whose layout is quarters, 32 vNPUs a node. Init costs what the vendor's does."""
 
     def __init__(self, scratch, size, machine="910b4"):
         super().__init__(Path(tempfile.mkdtemp(dir=scratch)))
         self.env.pop("PYTHONDONTWRITEBYTECODE", None)
         self.env["ANSIBLE_FORKS"] = "10"
-        self.vars.update(vnpu_layouts={"quarters": [{"split": 4}]}, vnpu_layout="quarters")
-        self.peak_mb = {}
+        self.vars.update(vnpu_layouts={"quarters": [{"split": 4}]}, vnpu_layout="quarters", vnpu_cdi=True)
+        self.peak_mb, self.cpu_seconds = {}, {}
         for number in range(size):
-            self.add(f"npu{number}", machine)
+            self.add(f"npu{number}", machine).configure(init_starts_programs=True)
         self.play("ping.yml", {"ansible.builtin.ping": None})
 
     def play(self, name, *tasks):
         self.write(name, [{**PLAY, "tasks": list(tasks)}])
 
-    def fill(self, template=QUARTER):
-        for node in self.nodes.values():
-            for chip in node.chips() * 4:
-                node.create_vnpu(chip["phy_id"], template)
+    def fill(self, split=4, names=None):
+        for name in names or self.nodes:
+            result = modules.apply(self.nodes[name], [{"split": split}], cdi=True)
+            assert not result["failed"], result
         return self
 
     def empty(self):
@@ -42,7 +43,7 @@ class TimedFleet(Fleet):
             node.reboot()
 
     def seconds(self, playbook, env=(), **extra_vars):
-        """A run's wall time. It also notes the peak memory of its largest process, which is the controller."""
+        """A run's wall time. It also notes its CPU time, and the peak memory of its largest process, the controller."""
         command = self.command(playbook, **extra_vars)
         with tempfile.TemporaryFile("w+") as output:
             start = time.perf_counter()
@@ -53,6 +54,7 @@ class TimedFleet(Fleet):
             output.seek(0)
             assert process.returncode == 0, output.read()[-3000:]
         self.peak_mb[playbook] = usage.ru_maxrss / 1024
+        self.cpu_seconds[playbook] = usage.ru_utime + usage.ru_stime
         return elapsed
 
     def medians(self, rounds, *playbooks):

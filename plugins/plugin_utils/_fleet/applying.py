@@ -68,4 +68,5 @@ def apply_host(action: HostAction, brief: bool) -> dict[str, Any]:
 def planned_only(result: dict[str, Any]) -> dict[str, Any]:
     """A check run's result for a task that neither fails nor changes. Its `reason` stays, for the fleet's step."""
     reason = {"reason": result.get("reason", Reason.ERROR.value)} if result.get("failed") else {}
+    result.pop("exception", None)  # which Ansible would print as an error
     return {**result, **reason, "failed": False, "changed": False, "differs": bool(result.get("changed"))}

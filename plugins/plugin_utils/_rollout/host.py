@@ -13,6 +13,9 @@ from .._fleet.actions import HostAction, show_refused_diff
 from .._fleet.applying import Applier, planned_only
 from .._fleet.records import Record, changing
 from .._kubernetes.node import KubernetesNode
+from .._kubernetes.resources import vanishing_resources
+from .._kubernetes.selection import named
+from .._kubernetes.settings import ClusterSettings
 from .._plans.plan_file import as_change
 from .setup import Setup
 
@@ -94,22 +97,24 @@ class HostRollout:
         return {"plan": plan, "hooks": self._setup.hooks, "resumed": planned["resumed"], **self._mark("directory")}
 
     def cordon(self) -> dict[str, Any]:
-        impact, node = self._earlier("__rollout_begun")["plan"]["impact"], self._node()
-        if not node or impact == Impact.NONE:
-            return {}
-        # With `defer`, a chip may have come free since, and so make the change disruptive.
-        return {"changed": node.cordon() if impact == Impact.DISRUPTIVE or self._setup.defers else node.claim()}
+        plan, node = self._earlier("__rollout_begun")["plan"], self._node()
+        # A deferred chip may have come free since, and so make the change disruptive.
+        if node and (plan["impact"] == Impact.DISRUPTIVE or plan["deferred"]):
+            return {"changed": node.cordon()}
+        return {"changed": bool(node and plan["impact"] == Impact.ADDITIVE and node.claim())}
 
     def reread(self) -> dict[str, Any]:
         """In check mode, behind the cordon: pods may have arrived since the plan."""
+        node = self._node()
+        containers = node.containers() if node else []  # first, so that a pod which ends meanwhile is still known
         result = self._within(self._earlier("__rollout_begun")["plan"])
         if result.get("failed") and result.get("reason") != Reason.IN_USE:
             return self._applier.recorded(result, self._brief)
-        return planned_only(result)
+        return {**planned_only(result), "containers": containers}
 
     def _within(self, planned: Mapping[str, Any]) -> dict[str, Any]:
         """A change may have no higher impact than was planned, and drained for."""
-        return _as_failure(self._applier.run(**{} if self._setup.defers else {"max_impact": planned["impact"]}))
+        return _as_failure(self._applier.run(**{} if planned["deferred"] else {"max_impact": planned["impact"]}))
 
     def _follow(self, planned: Mapping[str, Any]) -> dict[str, Any]:
         """Only what pods were evicted for. A new plan could take a vNPU whose pod has crashed in the meantime."""
@@ -124,22 +129,30 @@ class HostRollout:
         return self._recorded(result, run=self._run, begun=False, notes=[])
 
     def evict_and_change(self) -> dict[str, Any]:
-        begun, planned, node = self._earlier("__rollout_begun"), self._earlier("__rollout_reread"), self._node()
+        begun, cluster = self._earlier("__rollout_begun"), self._setup.cluster
+        notes: list[str] = []
+        result = self._change_in(cluster, begun["resumed"], notes) if cluster else self._within(begun["plan"])
+        return self._recorded(result, run=self._run, begun=True, resumed=begun["resumed"], notes=notes)
+
+    def _change_in(self, cluster: ClusterSettings, resumed: bool, notes: list[str]) -> dict[str, Any]:
+        node, reread = KubernetesNode(cluster), self._earlier("__rollout_reread")
+        planned = cast("LayoutResult", reread)
         result: dict[str, Any] = {"changed": False}
-        notes = []
         try:
-            pods = node.evict(cast("LayoutResult", planned)) if node and planned["impact"] == Impact.DISRUPTIVE else []
+            pods = node.evict(planned, reread["containers"]) if planned["impact"] == Impact.DISRUPTIVE else []
             if pods and self._setup.defers:
-                result = _all_deferred(planned)
-                notes.append(f"{', '.join(pods)} may own a device that would go")
+                result = _all_deferred(reread)
+                notes.append(f"{named(pods)} may own a device that would go")
             else:
-                notes += [f"evicted {', '.join(pods)}"] if pods else []
-                result = self._follow(planned) if node else self._within(begun["plan"])
-            if node and not result.get("failed") and (result["impact"] != Impact.NONE or begun["resumed"]):
+                result = self._follow(reread)
+                gone = vanishing_resources(planned, cluster.whole_resource)
+                notes += [f"no longer offers {', '.join(gone)}"] if gone else []
+                notes += [f"evicted {named(pods)}"] if pods else []
+            if not result.get("failed") and (result["impact"] != Impact.NONE or resumed):
                 node.refresh(cast("LayoutResult", result))
         except AscendError as error:
-            result.update(error.as_result(), changed=result["changed"] or bool(node and node.changed))
-        return self._recorded(result, run=self._run, begun=True, resumed=begun["resumed"], notes=notes)
+            result.update(error.as_result(), changed=result["changed"] or node.changed)
+        return result
 
     def finish(self) -> dict[str, Any]:
         """Gives the node back, unless a step has failed; that failure is then passed on."""
