@@ -178,7 +178,7 @@ def test_of_six_nodes_only_the_three_that_differ_are_touched(fleet, cluster):
     output = fleet.run("rollout", rollout_batch=2)
 
     assert outcomes(output) == {**dict.fromkeys(others, "ok"), **dict.fromkeys(differing, "changed")}
-    assert "evicted default/npu03" in rows(output)["npu03"].detail
+    assert all(text in rows(output)["npu03"].detail for text in ("evicted default/npu03", f"no longer offers {HALF}"))
     assert cluster.evicted[0] == "npu03" and sorted(cluster.evicted) == differing
     assert sorted(cluster.restarted) == [(name, "cordoned") for name in differing]
     assert [cluster.offered(name) for name in differing] == [{QUARTER: 4}] * 3
