@@ -34,5 +34,7 @@ build_ignore:
   - plan
   - report
   - tests/[!c]*  # all but config.yml, which ansible-test reads
+  - tests/ca*
+  - tests/con[!f]*
   - tests/conftest.py
   - wheels

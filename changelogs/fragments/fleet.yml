@@ -43,7 +43,8 @@ removed_features:
   - The private modules ``rollout_gate``, ``rollout_schedule`` and ``rollout_summary`` are gone. Use the ``rollout`` role.
 bugfixes:
   - rollout - works in a play with any ``order``, notifies handlers only for changed hosts, and reports a host whose play a task file ended as unfinished.
-  - rollout - plans a host again before it disturbs it, refuses hosts that share a ``rollout_node_name``, and refuses a task file with an unknown module before any change.
+  - rollout - plans a host again before it disturbs it, and refuses hosts that share a ``rollout_node_name``.
+  - rollout - refuses a task file with an unknown module before any change.
   - rollout - a node with too old a Python fails alone, and a host that is lost in a task file no longer costs the closing table.
   - all playbooks - they work with ``ANSIBLE_STRATEGY`` set to ``free`` or ``host_pinned``.
   - report - runs at the same time lose no host, and the files keep their mode.

@@ -70,21 +70,18 @@ class ActionModule(FleetAction):
     def _demand(self) -> Any:
         """One for the whole run: the play's, or the one that inventory gives its hosts."""
         name, hostvars = "capacity_wanted", self.task_vars["hostvars"]
-        own, first = self.variables.get(name), self.task_vars["inventory_hostname"]
-        if own != Variables(hostvars[first]).get(name):
+        own = self.variables.get(name)
+        if own != Variables(hostvars[self.task_vars["inventory_hostname"]]).get(name):
             return structured(own, name)
-        # Hosts mostly share one object, which then need not be resolved again.
-        raw = {id(value): (host, value) for host in self.hosts for value in [hostvars.raw_get(host).get(name)]}
-        found = {
-            repr(each): (host, each)
-            for host, _raw in raw.values()
-            for each in [Variables(hostvars[host]).get(name)]
-            if each
-        }
-        if len(found) > 1:
-            hosts = " and ".join(host for host, _wanted in list(found.values())[:2])
-            raise AscendError(Reason.INVALID_OPTION, f"{hosts} have different {name}; set it once, for all hosts")
-        return structured(next((each for _host, each in found.values()), None), name)
+        first_host, wanted = None, None
+        for host in self.hosts:
+            its = Variables(hostvars[host]).get(name)
+            if its is not None and first_host is None:
+                first_host, wanted = host, its
+            elif its is not None and its != wanted:
+                problem = f"{first_host} and {host} have different {name}; set it once, for all hosts"
+                raise AscendError(Reason.INVALID_OPTION, problem)
+        return structured(wanted, name)
 
     def _schedule(self, results: str) -> Summary:
         limits = self.variables.get("rollout_batch"), self.variables.get("rollout_max_failures")

@@ -3,9 +3,12 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..plugin_utils._fleet.actions import HostAction
+
+if TYPE_CHECKING:
+    from ..plugin_utils._fleet.results import HostResult
 
 
 class ActionModule(HostAction):
@@ -15,7 +18,7 @@ class ActionModule(HostAction):
         "timeout": {"type": "raw"},
     }
 
-    def perform(self, arguments: dict[str, Any]) -> dict[str, Any]:
+    def perform(self, arguments: dict[str, Any]) -> HostResult:
         given = {name: value for name, value in arguments.items() if value is not None}
         result = self.run_module("npufleet.ascend.npu_facts", **given)
         # The rest of ansible_facts is the interpreter that Ansible has discovered.

@@ -3,13 +3,16 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..module_utils._errors import AscendError, Reason
 from ..module_utils._planning.policy import OnBusy
 from ..plugin_utils._fleet.actions import HostAction
 from ..plugin_utils._fleet.applying import Applier, apply_host, planned_only
 from ..plugin_utils._rollout.host import HostRollout
+
+if TYPE_CHECKING:
+    from ..plugin_utils._fleet.results import HostResult
 
 _ROLLOUT_STEPS = {
     "rollout_plan": HostRollout.plan,
@@ -29,7 +32,7 @@ class ActionModule(HostAction):
         "step": {"type": "str", "required": True, "choices": ["apply", "plan", *_OFFLINE_ROLES, *_ROLLOUT_STEPS]}
     }
 
-    def perform(self, arguments: dict[str, Any]) -> dict[str, Any]:
+    def perform(self, arguments: dict[str, Any]) -> HostResult:
         step, brief = arguments["step"], "__ascend_playbook" in self.task_vars
         if step == "apply":
             return apply_host(self, brief)

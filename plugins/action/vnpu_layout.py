@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from ansible.plugins.action.normal import ActionModule as NormalAction
 
@@ -15,6 +15,9 @@ from ..module_utils._planning.layout import parse_layout
 from ..plugin_utils._fleet.actions import show_refused_diff
 from ..plugin_utils._fleet.layouts import resolve
 from ..plugin_utils._fleet.python import explain_old_python
+
+if TYPE_CHECKING:
+    from ..plugin_utils._fleet.results import HostResult
 
 
 class ActionModule(NormalAction):
@@ -28,5 +31,5 @@ class ActionModule(NormalAction):
                 return {**NOTHING_PLANNED, "changed": False, **error.as_result()}
             self._task.args = {**arguments, "layout": rules, "layouts": None}
         result = explain_old_python(self, super().run(tmp, task_vars), task_vars)
-        show_refused_diff(task_vars["inventory_hostname"], result)
+        show_refused_diff(task_vars["inventory_hostname"], cast("HostResult", result))
         return result

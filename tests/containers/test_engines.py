@@ -30,7 +30,9 @@ def test_a_container_sees_its_own_device_and_no_other(make_node, tmp_path, engin
 
     def start(name, *options):
         command = [podman, "run", "--rm", "--device", f"{KIND}={name}", *options, image, "/bin/sh", "-c", LOOK]
-        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120)
+        return subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120, check=False
+        )
 
     def check(name, device, *options, library_path=""):
         done = start(name, "--env", "ASCEND_VISIBLE_DEVICES=2", *options)

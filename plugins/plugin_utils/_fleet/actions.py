@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import difflib
 import gc
-import json
-from typing import Any, Callable, ClassVar, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Callable, ClassVar, Iterable, Mapping, cast
 
 from ansible import constants
 from ansible.errors import AnsibleConnectionFailure
@@ -18,17 +17,16 @@ from .intent import Intent, read_intent
 from .outcomes import Summary
 from .python import explain_old_python
 from .records import Record
+from .results import from_registered
 from .spelling import check_spelling, role_default
 from .table import as_result
 from .variables import Variables
 
-
-def _plain_result(result: Any) -> dict[str, Any]:
-    """A registered result in built-in types. It holds text from the node, and is never templated."""
-    return dict(json.loads(json.dumps(result or {}, default=str)))
+if TYPE_CHECKING:
+    from .results import HostResult
 
 
-def show_refused_diff(host: str, result: Mapping[str, Any]) -> None:
+def show_refused_diff(host: str, result: HostResult) -> None:
     """Ansible shows the diff only of a task that has changed something, and a busy host's is the one to see."""
     if result.get("failed") and result.get("diff"):
         before, after = (result["diff"][side].splitlines(keepends=True) for side in ("before", "after"))
@@ -53,11 +51,11 @@ class ControllerAction(ActionBase):
         except OSError as error:
             return AscendError(Reason.INVALID_FILE, str(error)).as_result()
 
-    def perform(self, arguments: dict[str, Any]) -> dict[str, Any]:
+    def perform(self, arguments: dict[str, Any]) -> Mapping[str, Any]:
         raise NotImplementedError
 
-    def registered(self, variable: str) -> dict[str, Any]:
-        return _plain_result(self.task_vars.get(variable))
+    def registered(self, variable: str) -> HostResult:
+        return from_registered(self.task_vars.get(variable))
 
     def _is_set(self, name: str) -> bool:
         """By the user, and not only among the defaults of our roles."""
@@ -78,7 +76,7 @@ class HostAction(ControllerAction):
     def intent(self, role: str, unused_too: bool = False) -> Intent:
         return _spelt_right(read_intent(self.host, self.variables, unused_too), self.task_vars, role, self._is_set)
 
-    def run_module(self, name: str, **arguments: Any) -> dict[str, Any]:
+    def run_module(self, name: str, **arguments: Any) -> HostResult:
         gc.freeze()  # this worker is a fork of the controller, whose objects a collection would copy page by page
         try:
             result = self._execute_module(module_name=name, module_args=arguments, task_vars=self.task_vars)
@@ -86,7 +84,7 @@ class HostAction(ControllerAction):
         except AnsibleConnectionFailure as error:
             return {"changed": False, "unreachable": True, "msg": str(error)}
         result.pop("invocation", None)
-        return result
+        return cast("HostResult", result)
 
 
 class FleetAction(ControllerAction):
@@ -110,8 +108,8 @@ class FleetAction(ControllerAction):
     def hosts(self) -> list[str]:
         return [str(name) for name in self.task_vars["ansible_play_hosts_all"]]
 
-    def registered_on(self, host: str, variable: str) -> dict[str, Any]:
-        return _plain_result(self.task_vars["hostvars"].raw_get(host).get(variable))
+    def registered_on(self, host: str, variable: str) -> HostResult:
+        return from_registered(self.task_vars["hostvars"].raw_get(host).get(variable))
 
     def records(self, variable: str) -> list[Record]:
         results = {host: self.registered_on(host, variable) for host in self.hosts}

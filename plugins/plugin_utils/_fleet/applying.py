@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
-from ...module_utils._apply.converge import NOTHING_PLANNED
 from ...module_utils._errors import AscendError, Reason
+from ...module_utils._planning.model import Plan
 from ...module_utils._planning.policy import Policy
+from ...module_utils._planning.review import Review
 from .._plans.plan_file import chosen_plan
 from .actions import HostAction, show_refused_diff
 from .findings import UNFINISHED
 from .intent import Intent, read_policy
+from .results import from_error
+
+if TYPE_CHECKING:
+    from .results import HostResult
 
 _TELLS_OF_FAILURE = ("failed", "changed", "reason", "msg", "rolled_back", "lost", "warnings", "module_stderr")
 
@@ -37,10 +42,10 @@ class Applier:
         options = read_policy(self._action.variables)
         self.intent = Intent(self.intent.host, plan.name, None, Policy.from_options(options), options=options)
 
-    def run(self, **options: Any) -> dict[str, Any]:
+    def run(self, **options: Any) -> HostResult:
         """The module's result. `options` replace those of the host's variables."""
         if self.intent.problem:
-            return {**NOTHING_PLANNED, "changed": False, **self.intent.problem.as_result()}
+            return {**Review(Plan(())).as_result(), "vnpus": None, "changed": False, **from_error(self.intent.problem)}
         if self._goal is None:
             return {"changed": False, "skipped": True, "skip_reason": "the host has no layout, or is not in the plan"}
         arguments = {**self._goal, **self.intent.options, **self.node_options(), **options}
@@ -49,24 +54,26 @@ class Applier:
     def node_options(self) -> dict[str, Any]:
         return {name: self._action.variables.get(f"{self._role}_{name}") for name in ("root", "timeout")}
 
-    def recorded(self, result: dict[str, Any], brief: bool = False) -> dict[str, Any]:
+    def recorded(self, result: HostResult, brief: bool = False) -> HostResult:
         """With `brief`, a failure leaves out the plan and the vNPUs, since Ansible prints all of it."""
         if result.get("failed"):
             show_refused_diff(self.intent.host, result)
-            result = {key: result[key] for key in _TELLS_OF_FAILURE if key in result} if brief else result
+            if brief:
+                result = cast("HostResult", {key: value for key, value in result.items() if key in _TELLS_OF_FAILURE})
         return {**result, "intent": Intent(self.intent.host, self.intent.layout).save()}
 
 
-def apply_host(action: HostAction, brief: bool) -> dict[str, Any]:
+def apply_host(action: HostAction, brief: bool) -> HostResult:
     applier = Applier(action, "vnpu")
     result = applier.run()
     if result.get("unfinished_rollout") and not result.get("failed"):
-        result.update(AscendError(Reason.UNFINISHED, f"The vNPUs are as wanted, but {UNFINISHED}").as_result())
+        result.update(from_error(AscendError(Reason.UNFINISHED, f"The vNPUs are as wanted, but {UNFINISHED}")))
     return applier.recorded(result, brief)
 
 
-def planned_only(result: dict[str, Any]) -> dict[str, Any]:
+def planned_only(result: HostResult) -> HostResult:
     """A check run's result for a task that neither fails nor changes. Its `reason` stays, for the fleet's step."""
-    reason = {"reason": result.get("reason", Reason.ERROR.value)} if result.get("failed") else {}
+    if result.get("failed"):
+        result.setdefault("reason", Reason.ERROR.value)
     result.pop("exception", None)  # which Ansible would print as an error
-    return {**result, **reason, "failed": False, "changed": False, "differs": bool(result.get("changed"))}
+    return {**result, "failed": False, "changed": False, "differs": bool(result.get("changed"))}

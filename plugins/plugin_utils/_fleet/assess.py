@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from ...module_utils._errors import Reason
 from ...module_utils._planning.model import Node
@@ -10,9 +10,11 @@ from ...module_utils._planning.planner import plan_layout
 from ...module_utils._planning.policy import OnBusy, Policy
 from ...module_utils._planning.review import Review, plan_and_review
 from .intent import parsed
+from .results import from_error
 
 if TYPE_CHECKING:
-    from ...module_utils._planning.shapes import Facts, LayoutResult
+    from ...module_utils._planning.shapes import Facts
+    from .results import HostResult
 
 
 def review_facts(facts: Facts, rules: Any, policy: Policy) -> Review:
@@ -24,7 +26,8 @@ def review_facts(facts: Facts, rules: Any, policy: Policy) -> Review:
     return review._replace(refusal=None) if review.refusal and review.refusal.reason is Reason.IN_USE else review
 
 
-def as_check_run(review: Review) -> LayoutResult:
+def as_check_run(review: Review) -> HostResult:
     """What vnpu_layout would return in check mode."""
-    verdict = review.refusal.as_result() if review.refusal else {"failed": False, "changed": review.changes}
-    return cast("LayoutResult", {"changed": False, **review.as_result(), **verdict})
+    if review.refusal:
+        return {**review.as_result(), "changed": False, **from_error(review.refusal)}
+    return {**review.as_result(), "failed": False, "changed": review.changes}

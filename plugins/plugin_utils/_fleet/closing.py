@@ -17,7 +17,7 @@ def untouched_rows(targeted: Sequence[str], rows: Sequence[Row]) -> list[Row]:
 
 
 def inventory_notes(records: Sequence[Record]) -> list[str]:
-    differing = [each.host for each in records if each.registered.get("differs_from_layout") and not each.reason]
+    differing = [each.host for each in records if each.result.get("differs_from_layout") and not each.reason]
     note = f"Inventory now differs from {fold(differing)}. Change it too, or the next run follows inventory again."
     return wrap(note, 120) if differing else []
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Mapping, cast
+from typing import TYPE_CHECKING
 
 from ...module_utils._errors import AscendError, Reason
 from .intent import Intent
@@ -12,32 +12,29 @@ from .outcomes import Outcome, Row
 
 if TYPE_CHECKING:
     from ...module_utils._planning.shapes import ChipResult, Facts, LayoutResult
+    from .results import HostResult
 
 
 @dataclass(frozen=True)
 class Record:
     intent: Intent
-    registered: Mapping[str, Any]  # empty if the host's step did not run
+    result: HostResult  # empty if the host's step did not run
 
     @property
     def host(self) -> str:
         return self.intent.host
 
     @property
-    def result(self) -> LayoutResult:
-        return cast("LayoutResult", self.registered)
-
-    @property
     def facts(self) -> Facts | None:
         """Of fleet_survey or of npu_facts."""
-        return self.registered.get("facts") or self.registered.get("ansible_facts", {}).get("ascend")
+        return self.result.get("facts") or self.result.get("ansible_facts", {}).get("ascend")
 
     @property
     def reason(self) -> Reason | None:
-        named = self.registered.get("reason")
-        if named in list(Reason):
+        named = self.result.get("reason")
+        if named and named in list(Reason):
             return Reason(named)
-        return Reason.ERROR if named or self.registered.get("failed") else None
+        return Reason.ERROR if named or self.result.get("failed") else None
 
     def row(self, outcome: Outcome | Reason, detail: str = "", fails: bool = False) -> Row:
         return Row(self.host, self.intent.layout, outcome, detail, fails)
@@ -47,18 +44,18 @@ class Record:
 
     def failure(self) -> Row | None:
         """The row of a host whose step failed."""
-        if not self.registered:
+        if not self.result:
             return self.row(Outcome.NOT_RUN, "the host had left the play", True)
-        if self.registered.get("unreachable") or self.registered.get("lost"):
+        if self.result.get("unreachable") or self.result.get("lost"):
             return self.row(Outcome.UNREACHABLE, fails=True)
-        return self.failed(AscendError(self.reason, str(self.registered.get("msg", "")))) if self.reason else None
+        return self.failed(AscendError(self.reason, str(self.result.get("msg", "")))) if self.reason else None
 
     def layout_row(self, changed: Outcome) -> Row:
         """For a result of vnpu_layout. `changed` is the outcome of a host that changes."""
         result, failure = self.result, self.failure()
         if failure and failure.reason is Reason.UNFINISHED:
             return self.row(Outcome.UNFINISHED, failure.detail, True)
-        if failure or self.registered.get("skipped"):
+        if failure or self.result.get("skipped"):
             return failure or self.row(Outcome.LEFT_ALONE)
         if "impact" not in result:
             return self.failed(AscendError(Reason.ERROR, str(result.get("msg", "no result of vnpu_layout"))))
@@ -66,11 +63,9 @@ class Record:
         if result.get("deferred"):
             busy = f"chip {', '.join(str(each['phy_id']) for each in result['deferred'])} busy"
             return self.row(Outcome.DEFERRED, f"{busy}; {changed} on the others: {change}" if change else busy)
-        return (
-            self.row(changed, change)
-            if change
-            else self.row(Outcome.OK, "" if result["chips"] else "no Ascend hardware")
-        )
+        if change:
+            return self.row(changed, change)
+        return self.row(Outcome.OK, "" if result["chips"] else "no Ascend hardware")
 
 
 def changing(result: LayoutResult) -> list[ChipResult]:

@@ -34,7 +34,7 @@ def unread_row(record: Record) -> Row | None:
     """The row of a host that gave no facts."""
     if record.failure() or record.facts:
         return record.failure()
-    if record.registered.get("skipped"):
+    if record.result.get("skipped"):
         return record.row(Outcome.LEFT_OUT, "its facts were not gathered")
     raise AscendError(Reason.INVALID_OPTION, "results must name the registered result of fleet_survey or npu_facts")
 
@@ -61,7 +61,7 @@ def _read(record: Record, now: datetime) -> tuple[Row, Entry | None]:
 def _still_unread(record: Record, row: Row, saved: Entry) -> Entry:
     """Its last facts stay, under their own time, and so do the findings that go with them."""
     status = Outcome.UNREACHABLE.value if row.outcome is Outcome.UNREACHABLE else Outcome.FAILED.value
-    cause = row.detail or str(record.registered.get("msg") or status).strip()
+    cause = row.detail or str(record.result.get("msg") or status).strip()
     return {
         **saved,
         "layout": row.layout,

@@ -10,12 +10,13 @@ from .entries import Entry
 from .intent import Intent
 from .outcomes import Outcome, Row, Summary
 from .records import Record
+from .results import from_error
 
 
 def saved_record(intent: Intent, entry: Entry | None) -> Record | None:
     """What a check run on the host would give. None if that takes facts, and there are none."""
     if intent.problem:
-        return Record(intent, intent.problem.as_result())
+        return Record(intent, from_error(intent.problem))
     if intent.rules is None:
         return Record(intent, {"skipped": True})
     if entry is None or entry["facts"] is None:

@@ -21,18 +21,15 @@ from .markdown import HEADING, HostPlan, render_markdown
 
 def _host_plan(record: Record, read_at: datetime | None) -> HostPlan:
     """A host that is only busy has a plan like any other."""
-    if record.reason is Reason.IN_USE:
-        record = replace(record, registered={**record.registered, "reason": None, "changed": True})
-    return HostPlan(record.layout_row(Outcome.WOULD_CHANGE), record.result, read_at)
+    result = record.result
+    if record.reason is Reason.IN_USE or result.get("differs"):
+        record = replace(record, result={**result, "reason": "", "changed": True})
+    return HostPlan(record.layout_row(Outcome.WOULD_CHANGE), result, read_at)
 
 
 def live_plans(records: Sequence[Record]) -> list[HostPlan]:
     now = datetime.now(timezone.utc)
-    checked = (
-        replace(each, registered=each.registered and {**each.registered, "changed": each.registered.get("differs")})
-        for each in records
-    )
-    return [_host_plan(record, now) for record in checked]
+    return [_host_plan(record, now) for record in records]
 
 
 def saved_plans(intents: Sequence[Intent], entries: Mapping[str, Entry]) -> list[HostPlan]:

@@ -11,11 +11,13 @@ import sys
 from pathlib import Path
 from typing import Any, Mapping
 
-from packaging.tags import Tag, cpython_tags
-from packaging.utils import InvalidWheelFilename, parse_wheel_filename
-from packaging.version import InvalidVersion
-
 from ...module_utils._errors import AscendError, Reason
+
+# ansible-core itself depends on it; only the import test of ansible-test runs without.
+with contextlib.suppress(ImportError):
+    from packaging.tags import Tag, cpython_tags
+    from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+    from packaging.version import InvalidVersion
 
 _OLD_GLIBC_TAGS = {5: "manylinux1", 12: "manylinux2010", 17: "manylinux2014"}
 

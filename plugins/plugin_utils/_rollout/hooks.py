@@ -39,14 +39,15 @@ def _load(variable: str, path: Path, load: Load) -> list[dict[str, Any]]:
 
 
 def read_hook(variable: str, path: str, load: Load) -> Hook:
-    files, tasks = [Path(path)], []
-    for file in files:
-        found = _load(variable, file, load)
-        tasks += found
-        for named in (task.get("include_tasks") or task.get("import_tasks") for task in found):
-            inner = file.parent / str(named.get("file") if isinstance(named, dict) else named)
-            if named and inner.is_file() and all(not inner.samefile(each) for each in files):
-                files.append(inner)
+    files: dict[Path, list[dict[str, Any]]] = {}
+    unread = [Path(path)]
+    while unread:
+        file = unread.pop()
+        files[file] = _load(variable, file, load)
+        for named in filter(None, (task.get("include_tasks") or task.get("import_tasks") for task in files[file])):
+            inner = (file.parent / str(named.get("file") if isinstance(named, dict) else named)).resolve()
+            unread += [inner] if inner.is_file() and inner not in files else []
+    tasks = [task for found in files.values() for task in found]
     metas = frozenset(str(task["meta"]) for task in tasks if "meta" in task)
     return Hook(tuple(map(str, files)), metas, any("ignore_unreachable" in task for task in tasks))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any, Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Callable, Mapping, Sequence
 
 from ...module_utils._errors import AscendError, Reason
 from .._fleet.closing import inventory_notes, untouched_rows
@@ -15,7 +15,10 @@ from .._kubernetes.clusters import Clusters
 from .schedule import RESUMING, Schedule
 from .setup import Setup
 
-Registered = Callable[[str, str], Mapping[str, Any]]  # a host's result in a variable
+if TYPE_CHECKING:
+    from .._fleet.results import HostResult
+
+Registered = Callable[[str, str], "HostResult"]  # a host's result in a variable
 
 
 class Progress:
@@ -27,7 +30,7 @@ class Progress:
         self._started: int = gate["started"] if ours else 0
         self._failures: int = gate["failures"] if ours else 0
 
-    def _of_this_run(self, host: str, variable: str) -> Mapping[str, Any]:
+    def _of_this_run(self, host: str, variable: str) -> HostResult:
         found = self._registered(host, variable)
         return found if found.get("run") == self._schedule["run"] else {}
 
@@ -36,11 +39,15 @@ class Progress:
         intent, result = Intent(host, layout), self._of_this_run(host, "vnpu_result")
         end = self._of_this_run(host, "__rollout_end")
         failure = Record(intent, end).failure() if end else None
-        if failure or (result and (end or not result["begun"])):
+        if failure or (result and (end or not result.get("begun"))):
             row = failure or Record(intent, result).layout_row(Outcome.CHANGED)
             if row.outcome is Outcome.OK and result.get("resumed"):
                 return replace(row, outcome=Outcome.CHANGED, detail=RESUMING)
-            return row if row.fails else replace(row, detail="; ".join(filter(None, [row.detail, *result["notes"]])))
+            return (
+                row
+                if row.fails
+                else replace(row, detail="; ".join(filter(None, [row.detail, *result.get("notes", ())])))
+            )
         # A task that runs once leaves its result with every host that Ansible can still reach.
         if self._of_this_run(host, "__rollout_roll_call"):
             return Row(host, layout, Outcome.UNFINISHED, "one of your tasks ended its play", True)
@@ -75,15 +82,7 @@ class Progress:
         if self._started < len(self._schedule["batches"]):
             cause = "Stopped, since the canary failed" if self._started == 1 else "Stopped past rollout_max_failures"
             notes.append(f"{cause}. A rerun goes back to unfinished hosts first, then continues with the rest.")
-        failures = {
-            row.host: {
-                "failed": True,
-                "reason": (row.reason or Reason.UNFINISHED).value,
-                "msg": row.detail or row.label,
-            }
-            for row in rows
-            if row.fails
-        }
+        failures = {row.host: _as_result(row) for row in rows if row.fails}
         error = None
         if failed and failed.isdisjoint(present):
             error = AscendError(Reason.UNFINISHED, f"The rollout is not finished on {fold(failed)}")
@@ -93,6 +92,10 @@ class Progress:
             error=error,
             returned={"run": self._schedule["run"], "failures": failures},
         )
+
+
+def _as_result(failed: Row) -> HostResult:
+    return {"failed": True, "reason": (failed.reason or Reason.UNFINISHED).value, "msg": failed.detail or failed.label}
 
 
 def _cordoned(failed: Sequence[Record]) -> list[str]:

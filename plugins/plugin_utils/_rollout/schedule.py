@@ -53,7 +53,7 @@ def _with(row: Row, *details: Any) -> Row:
 def _weigh(record: Record, setup: Setup, clusters: Clusters) -> tuple[Row, Due | None]:
     """The host's row before any change, and what counts for its place if it is due."""
     plan, differs = record.result, setup.wants_change(record)
-    if not differs and (record.failure() or record.registered.get("skipped")):
+    if not differs and (record.failure() or record.result.get("skipped")):
         return record.layout_row(Outcome.WOULD_CHANGE), None
     cluster = setup.cluster
     unfinished = bool(plan.get("unfinished_rollout") or (cluster and clusters.is_unfinished(cluster)))
@@ -124,10 +124,10 @@ def make_schedule(
     setups = {record.host: Setup.of(record) for record in records}
     rows, due = _weigh_all(records, setups)
     allowed, batches = amount(max_failures, len(due), "rollout_max_failures"), cut(due, batch)
-    alone = sum(bool(record.registered) for record in records) == 1
+    alone = sum(bool(record.result) for record in records) == 1
     hooks = _read_hooks([setups[each.host] for each in due], load, alone, closed_later)
     notes = [f"Batch {number}{' (canary)' * (number == 1)}: {fold(hosts)}" for number, hosts in enumerate(batches, 1)]
-    old_pythons = {record.host for record in records if record.registered.get("python_too_old")}
+    old_pythons = {record.host for record in records if record.result.get("python_too_old")}
     refused = [row.host for row in rows if row.reason in _STOPS_ALL and row.host not in old_pythons]
     if refused:
         rows = [

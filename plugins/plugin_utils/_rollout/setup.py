@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, TypedDict
 
 from ...module_utils._errors import AscendError, Reason
 from ...module_utils._planning.policy import OnBusy, Policy
@@ -22,11 +22,17 @@ CLUSTER_VARIABLES = {
 }
 
 
+class SavedSetup(TypedDict):
+    hooks: dict[str, str]
+    cluster_options: dict[str, Any] | None
+    defers: bool
+
+
 @dataclass(frozen=True)
 class Setup:
-    hooks: dict[str, str]  # the path of each that is set
-    cluster_options: dict[str, Any] | None  # None outside Kubernetes
-    defers: bool
+    hooks: dict[str, str] = field(default_factory=dict)  # the path of each that is set
+    cluster_options: dict[str, Any] | None = None  # None outside Kubernetes
+    defers: bool = False
 
     @classmethod
     def read(cls, variables: Variables, policy: Policy) -> Setup:
@@ -36,16 +42,16 @@ class Setup:
         paths = {hook: variables.get(f"rollout_{hook}_tasks") for hook in HOOKS}
         options = None
         if drain == "kubernetes":
-            options = {field: structured(variables.get(name), name) for field, name in CLUSTER_VARIABLES.items()}
+            options = {key: structured(variables.get(name), name) for key, name in CLUSTER_VARIABLES.items()}
         hooks = {hook: str(user_path(str(path))) for hook, path in paths.items() if path}
         return cls(hooks, options, policy.on_busy is OnBusy.DEFER)
 
     @classmethod
     def of(cls, record: Record) -> Setup:
-        return cls(**record.registered.get("rollout") or {"hooks": {}, "cluster_options": None, "defers": False})
+        return cls(**record.result["rollout"]) if "rollout" in record.result else cls()
 
-    def save(self) -> dict[str, Any]:
-        return asdict(self)
+    def save(self) -> SavedSetup:
+        return {"hooks": self.hooks, "cluster_options": self.cluster_options, "defers": self.defers}
 
     @property
     def cluster(self) -> ClusterSettings | None:
@@ -62,4 +68,4 @@ class Setup:
     def wants_change(self, record: Record) -> bool:
         """A plan that is refused for its holders is valid, and a drain or the before-tasks may free the node."""
         may_free = self.cluster_options is not None or "before" in self.hooks
-        return record.reason is Reason.IN_USE and may_free if record.reason else bool(record.registered.get("differs"))
+        return record.reason is Reason.IN_USE and may_free if record.reason else bool(record.result.get("differs"))
