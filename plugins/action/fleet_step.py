@@ -98,5 +98,7 @@ class ActionModule(FleetAction):
         return self._progress().gate(int(self.task_vars["__rollout_batch"]))
 
     def _close(self, results: str) -> Summary:
-        left_alone = self.variables.get("__rollout_left_alone") or []
-        return self._progress().close(self.records(results), self.task_vars["ansible_play_hosts"], left_alone)
+        left_alone = self.variables.get("__rollout_left_alone") or {}
+        return self._progress().close(
+            self.records(results), self.task_vars["ansible_play_hosts"], left_alone, self.check_mode
+        )

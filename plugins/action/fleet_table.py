@@ -13,7 +13,7 @@ from ..plugin_utils._fleet.outcomes import Summary
 class ActionModule(FleetAction):
     ARGUMENTS: ClassVar[dict[str, Any]] = {
         "results": {"type": "str", "required": True},
-        "left_alone": {"type": "list", "elements": "str", "default": []},
+        "left_alone": {"type": "dict", "default": {}},
     }
 
     def summarize(self, arguments: dict[str, Any]) -> Summary:

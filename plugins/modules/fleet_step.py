@@ -6,7 +6,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: fleet_step
-short_description: The whole fleet's step in a role of this collection
+short_description: Internal step of the roles, for the whole fleet
 version_added: 0.2.0
 author:
   - npufleet.ascend contributors (@npufleet)

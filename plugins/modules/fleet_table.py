@@ -20,10 +20,9 @@ options:
     required: true
   left_alone:
     description:
-      - Hosts outside the play to list as left alone.
-    type: list
-    elements: str
-    default: []
+      - Hosts outside the play to list as left alone, each with a remark that may be empty.
+    type: dict
+    default: {}
     version_added: 0.2.0
 extends_documentation_fragment:
   - npufleet.ascend.fleet

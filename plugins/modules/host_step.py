@@ -6,7 +6,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: host_step
-short_description: One host's step in a role of this collection
+short_description: Internal step of the roles, for one host
 version_added: 0.2.0
 author:
   - npufleet.ascend contributors (@npufleet)

@@ -41,6 +41,18 @@ def test_a_play_in_any_order_changes_every_host_and_notifies_only_those(fleet):
     assert hooks_run(output) == ["verify n2", "verify n3", "handler n1 n2 n3"]
 
 
+def test_a_failed_hook_fails_no_other_host_of_your_play(fleet):
+    fleet.add("done", "310p", 1, vnpu_layout=[{"split": 1}])
+    for name in "ab":
+        fleet.add(name, "310p", 1)
+    add_hooks(fleet, verify={"fail": {}})
+    rescue = {"debug": {"msg": "hook rescue {{ inventory_hostname }}_{{ vnpu_result.reason }}"}}
+    block = {"block": [{"include_role": {"name": "npufleet.ascend.rollout"}}], "rescue": [rescue]}
+    fleet.write("site.yml", [{"hosts": "ascend", "gather_facts": False, "tasks": [block]}])
+
+    assert hooks_run(fleet.run("site.yml"))[-1] == "rescue a_task b_unfinished"
+
+
 def test_a_host_whose_play_a_hook_ends_is_unfinished_and_fails_the_run(fleet):
     for name in "ab":
         fleet.add(name, "310p", 1)

@@ -69,9 +69,12 @@ def test_a_plan_is_reviewed_applied_and_undone(fleet):
         "edited": "failed: stale_plan",
     }
     assert state(fleet.nodes["edited"]) == edited and same.calls() == []
-    assert "Inventory now differs" not in output
+    assert "Inventory now differs" not in output and "could not be planned" in rows(output)["greedy"].detail
 
-    output = fleet.run("rollout", "--limit", "!edited", vnpu_undo="plan/plan.json")
+    fleet.run("plan", fails=True, plan_facts="report/fleet.json", vnpu_layout="typo")
+    assert "changes nothing, since" in fleet.run("apply", fails=True, vnpu_undo="plan/plan.json")
+
+    output = fleet.run("rollout", "--limit", "!edited", vnpu_undo="plan/previous.json")
     assert [outcomes(output)[name] for name in ("npu1", "busy", "same")] == ["changed", "ok", "left alone"]
     assert [state(node) for node in changing[:3]] == before[:3] and same.calls() == []
     assert messages(output)[-1][-1].startswith("Inventory now differs from busy, npu1, npu2.")
@@ -108,6 +111,7 @@ def test_a_stored_plan_runs_from_a_role_in_your_own_play(fleet):
     [
         ({"vnpu_plan": ""}, "vnpu_plan must be the path of a plan.json"),
         ({"vnpu_plan": str(STORED), "vnpu_undo": str(STORED)}, "not both"),
+        ({"vnpu_plan_file": str(STORED)}, "did you mean vnpu_plan?"),
         ({"vnpu_undo": str(STORED)}, "changes npu1, which this run does not target"),
     ],
 )
@@ -123,8 +127,9 @@ def test_a_run_that_cannot_follow_its_plan_does_not_fall_back_on_inventory(fleet
         ('"schema_version": 1', '"schema_version": 2', "has schema_version 2, and this release reads 1"),
         ('"playbook": "plan", ', "", "was not written by the plan playbook"),
         ("]}\n}}", "", "is not JSON"),
-        ('"chips"', '"cards"', "has no chips"),
+        ('"chips"', '"cards"', "cannot be used for 'npu1'"),
         ('"after"', '"later"', "cannot be used for 'npu1'"),
+        ('"vir02_1c"', '"vir99"', "there is no template 'vir99'"),
         ('"id": 100', '"id": "x"', "cannot be used for 'npu1'"),
     ],
 )

@@ -1,5 +1,6 @@
 """rollout without Kubernetes: the schedule, the batches and the hooks."""
 
+import json
 import random
 import re
 import sys
@@ -7,12 +8,14 @@ import sys
 import pytest
 
 from ansible_collections.npufleet.ascend.plugins.plugin_utils._rollout.batches import queue
+from ansible_collections.npufleet.ascend.plugins.plugin_utils._rollout.mark import resumed_plan
 from support.fleet import REPOSITORY
 from support.hooks import add_hooks, hooks_run, unreachable_variables
 from support.modules import content
 from support.table import failed_hosts, messages, outcomes, rows
 
 HALVES = {100: "vir04", 101: "vir04_3c"}
+PARTS = ("kept", "created", "destroyed")
 
 
 @pytest.fixture(autouse=True)
@@ -69,7 +72,8 @@ def test_it_stops_past_max_failures_and_a_rerun_goes_back_to_the_unfinished(flee
 def test_a_canary_that_fails_its_verification_stops_every_run_until_it_passes(fleet):
     fleet.add("working", "310p", 2, vnpu_layout=[{"chips": 0, "split": 2}]).start_workload(1)
     fleet.add("idle", "310p", 1)
-    add_hooks(fleet, verify={"assert": {"that": ["works", "rollout_host_plan.chips[0].phy_id == 0"]}})
+    new_vnpus = "{{ rollout_host_plan.chips | map(attribute='created') | flatten }}"
+    add_hooks(fleet, verify={"assert": {"that": "works"}, "loop": new_vnpus})
 
     for _run in range(2):
         output = fleet.run("rollout", fails=True, works=False, rollout_max_failures=1)
@@ -79,8 +83,25 @@ def test_a_canary_that_fails_its_verification_stops_every_run_until_it_passes(fl
     for playbook in ("audit", "apply"):
         assert outcomes(fleet.run(playbook, "--limit", "idle", fails=True)) == {"idle": "unfinished"}
 
-    assert set(outcomes(fleet.run("rollout", works=True)).values()) == {"changed"}
+    assert outcomes(fleet.run("plan")) == {"idle": "unfinished", "working": "would change"}
+
+    assert set(outcomes(fleet.run("rollout", works=True, vnpu_plan="plan/plan.json")).values()) == {"changed"}
     assert set(outcomes(fleet.run("audit")).values()) == {"ok"}
+
+
+def test_a_rerun_shows_its_hooks_all_that_the_attempts_touch():
+    def plan(impact, **parts):
+        slices = {part: [{"id": n, "template": "vir01", "vgroup": 0} for n in parts.get(part, ())] for part in PARTS}
+        return {"impact": impact, "chips": [{"phy_id": 0, "managed": True, **slices}], "deferred": []}
+
+    first = plan("disruptive", kept=[100], created=[102, 103], destroyed=[101])
+    saved = json.dumps(first).encode()
+
+    assert resumed_plan(saved, first) == first
+    assert resumed_plan(saved, plan("additive", kept=[100, 102], created=[103])) == first
+    reverted = resumed_plan(saved, plan("none", kept=[100, 101]))
+    assert reverted == plan("disruptive", kept=[100], created=[101], destroyed=[101])
+    assert resumed_plan(b"", plan("none", kept=[100])) == plan("none", created=[100])
 
 
 def test_a_host_that_another_run_has_finished_since_the_schedule_is_not_disturbed(fleet):

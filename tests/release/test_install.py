@@ -66,15 +66,14 @@ def test_the_demo_runs_from_an_installed_copy_and_keeps_edits(fleet, tarball):
     command = ["sh", "-c", 'umask 0 && cd "$0" && MAKEFLAGS= make demo', home]
 
     output = fleet.execute(command)
-    changes = [sum(map(int, re.findall(r"changed=(\d+)", step))) for step in output.split("\n=== ")[1:4]]
-    assert changes == [4, 4, 0], output
+    steps = output.split("\n=== ")[1:]
+    assert "4 changed, 2 ok" in steps[0] and "6 ok" in steps[1], output
+    assert "116: pid 4000 (python3 serve.py)" in steps[2] and "1 changed, 1 deferred" in steps[3], output
     assert "infer1" in (home / "demo/report/fleet.html").read_text()
-    node = Node(home / "demo/nodes/infer1")
-    halves = len(node.vnpus())
 
     layout = home / "demo/inventory/group_vars/ascend.yml"
-    edited = layout.read_text().replace("split: 2", "split: 4")
+    edited = layout.read_text().replace("vnpus: {vir04: 1, vir02: 1, vir02_1c: 1}", "split: 2")
     layout.write_text(edited)
     fleet.execute(command)
     assert layout.read_text() == edited
-    assert len(node.vnpus()) == 2 * halves > 0
+    assert set(content(Node(home / "demo/nodes/edge1")).values()) == set(HALVES.values())

@@ -37,8 +37,8 @@ class Applier:
         plan, problem = chosen_plan(self._action.variables), self.intent.problem
         if plan is None or (problem and problem.reason is not Reason.INVALID_LAYOUT):
             return
-        chips = plan.chips(self._action.host)
-        self._goal = {**(self._goal or {}), "plan": chips} if chips else None
+        host = self._action.host
+        self._goal = {**(self._goal or {}), "plan": plan.chips(host)} if host in plan.hosts else None
         options = read_policy(self._action.variables)
         self.intent = Intent(self.intent.host, plan.name, None, Policy.from_options(options), options=options)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Sequence
+from typing import Mapping, Sequence
 
 from .layouts import NONE
 from .outcomes import Outcome, Row, Summary
@@ -10,20 +10,20 @@ from .records import Record
 from .table import fold, wrap
 
 
-def untouched_rows(targeted: Sequence[str], rows: Sequence[Row]) -> list[Row]:
+def untouched_rows(left_alone: Mapping[str, str]) -> list[Row]:
     """For the hosts that a playbook left out of its play, since the plan does not change them."""
-    listed = {row.host for row in rows}
-    return [Row(host, NONE, Outcome.LEFT_ALONE) for host in targeted if host not in listed]
+    return [Row(host, NONE, Outcome.LEFT_ALONE, detail) for host, detail in left_alone.items()]
 
 
-def inventory_notes(records: Sequence[Record]) -> list[str]:
+def inventory_notes(records: Sequence[Record], check_mode: bool) -> list[str]:
     differing = [each.host for each in records if each.result.get("differs_from_layout") and not each.reason]
-    note = f"Inventory now differs from {fold(differing)}. Change it too, or the next run follows inventory again."
+    verb = "would then differ" if check_mode else "now differs"
+    note = f"Inventory {verb} from {fold(differing)}. Change it too, or the next run follows inventory again."
     return wrap(note, 120) if differing else []
 
 
-def sum_up_apply(records: Sequence[Record], targeted: Sequence[str], check_mode: bool) -> Summary:
+def sum_up_apply(records: Sequence[Record], left_alone: Mapping[str, str], check_mode: bool) -> Summary:
     rows = [record.layout_row(Outcome.WOULD_CHANGE if check_mode else Outcome.CHANGED) for record in records]
     unreachable = [row.host for row in rows if row.outcome is Outcome.UNREACHABLE]
-    rows += untouched_rows(targeted, rows)
-    return Summary(rows, inventory_notes(records), returned={"unreachable_hosts": unreachable})
+    notes = inventory_notes(records, check_mode)
+    return Summary(rows + untouched_rows(left_alone), notes, returned={"unreachable_hosts": unreachable})

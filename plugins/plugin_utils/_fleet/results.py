@@ -33,7 +33,8 @@ if TYPE_CHECKING:
         resumed: bool  # an earlier rollout began it
         notes: list[str]
         containers: list[str]
-        plan: LayoutResult
+        plan: LayoutResult  # what is left to do
+        whole_plan: LayoutResult  # with what earlier attempts did
         hooks: dict[str, str]
 
 

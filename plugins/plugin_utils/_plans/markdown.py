@@ -141,7 +141,7 @@ def render_markdown(plans: Sequence[HostPlan], now: datetime) -> str:
     unchanged = [plan for plan in plans if not plan.row.fails and not changing(plan.result)]
     parts = [HEADING, _overview(plans, changes), _age(plans, now)]
     parts += ["## Hosts that could not be planned", _others(refused)] if refused else []
-    parts += ["## Totals", _totals(plans)]
+    parts += ["## Totals", *["These leave out the hosts that could not be planned."] * bool(refused), _totals(plans)]
     parts += ["## Changes", "Each vNPU is given by its id and its template.", *_changes(changes)] if changes else []
     parts += ["## Hosts whose vNPUs stay", _others(unchanged)] if unchanged else []
     return "\n\n".join(parts) + "\n"

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Collection, Mapping
+from typing import TYPE_CHECKING, Any, Collection, Mapping, Sequence
 
 from ...module_utils._errors import AscendError, Reason
+from ...module_utils._planning.catalog import TEMPLATE_NAMES
 from ...module_utils._planning.permit import parse_permits
 from ...module_utils._planning.values import shown
 from .._fleet import store
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 SCHEMA_VERSION = 1
 PLAN_VARIABLES = ("vnpu_plan", "vnpu_undo")
 _WRITER = "plan"
+_MEANT_AS_PLAN = re.compile(r"(vnpu|rollout|ascend|apply)_(plan|undo)(_(file|path|json|plan))?")
 
 
 def as_change(chip: ChipResult) -> ChipChange:
@@ -30,38 +33,46 @@ def as_change(chip: ChipResult) -> ChipChange:
     return {"phy_id": chip["phy_id"], "model": chip["model"], "before": before, "after": after}
 
 
-def dump(hosts: Mapping[str, list[ChipChange]]) -> str:
-    """One chip a line, and no time, so that an unchanged plan is an unchanged file."""
-    entries = ",".join(
-        f'\n {json.dumps(name)}: {{"chips": [' + ",".join(f"\n  {json.dumps(chip)}" for chip in hosts[name]) + "\n ]}"
-        for name in sorted(hosts)
-    )
-    return f'{{"schema_version": {SCHEMA_VERSION}, "playbook": "{_WRITER}", "hosts": {{{entries}\n}}}}\n'
+def _check_host(chips: Any) -> None:
+    for permit in parse_permits(chips):
+        # A vNPU that stays may be of a template that only the driver knows.
+        for want in (want for want in set(permit.after) - set(permit.before) if want.template not in TEMPLATE_NAMES):
+            raise AscendError(Reason.INVALID_FILE, f"The plan is damaged: there is no template {shown(want.template)}")
 
 
 @dataclass(frozen=True)
 class SavedPlan:
     path: Path
-    hosts: Mapping[str, list[ChipChange]]
+    hosts: Mapping[str, list[ChipChange]]  # without a chip for one that only has a rollout to finish
+    not_planned: Sequence[str] = ()  # hosts that it should have covered
     undo: bool = False
 
     @classmethod
     def load(cls, path: Path, undo: bool = False) -> SavedPlan:
         """All of it is checked, so that a damaged file changes no node."""
-        hosts, checked = {}, set()
-        for name, entry in store.read_versioned(path, SCHEMA_VERSION, _WRITER)["hosts"].items():
-            chips = entry.get("chips") if isinstance(entry, dict) else None
-            if not isinstance(chips, list) or not chips:
-                raise store.unusable(path, f"is damaged: {shown(name)} has no chips")
-            key = repr(chips)
+        saved, checked = store.read_versioned(path, SCHEMA_VERSION, _WRITER), set()
+        hosts: dict[str, Any] = {}
+        for name, entry in saved["hosts"].items():
+            hosts[name] = entry.get("chips") if isinstance(entry, dict) else None
+            key = repr(hosts[name])
             try:
                 if key not in checked:
-                    parse_permits(chips)
+                    _check_host(hosts[name])
             except AscendError as error:
                 raise store.unusable(path, f"cannot be used for {shown(name)}. {error}") from None
-            hosts[name] = chips
             checked.add(key)
-        return cls(path, hosts, undo)
+        if not isinstance(saved.get("not_planned"), list):
+            raise store.unusable(path, "is damaged: it has no list not_planned")
+        return cls(path, hosts, [str(name) for name in saved["not_planned"]], undo)
+
+    def dump(self) -> str:
+        """One chip a line, and no time, so that an unchanged plan is an unchanged file."""
+        hosts = ",".join(
+            f'\n {json.dumps(name)}: {{"chips": [' + ",".join(f"\n  {json.dumps(chip)}" for chip in chips) + "\n ]}"
+            for name, chips in sorted(self.hosts.items())
+        )
+        head = f'"schema_version": {SCHEMA_VERSION}, "playbook": "{_WRITER}"'
+        return f'{{{head}, "not_planned": {json.dumps(sorted(self.not_planned))}, "hosts": {{{hosts}\n}}}}\n'
 
     @property
     def name(self) -> str:
@@ -74,6 +85,9 @@ class SavedPlan:
 
     def require_hosts(self, targeted: Collection[str], in_part: bool) -> None:
         """A run must not pass that leaves the plan undone, unless the user chose a part of the fleet."""
+        if self.not_planned and not self.hosts:
+            problem = f"changes nothing, since {fold(self.not_planned)[:300]} could not be planned"
+            raise AscendError(Reason.INVALID_FILE, f"{self.path} {problem}. See plan.md, and plan again")
         missing = self.hosts.keys() - targeted
         if missing and (not in_part or len(missing) == len(self.hosts)):
             raise AscendError(
@@ -94,4 +108,10 @@ def chosen_plan(variables: Variables) -> SavedPlan | None:
         if not isinstance(value, str) or not value.strip():
             raise AscendError(Reason.INVALID_OPTION, f"{name} must be the path of a plan.json, not {shown(value)}")
         return SavedPlan.load(user_path(value), undo=name == "vnpu_undo")
+    for name in filter(_MEANT_AS_PLAN.fullmatch, map(str, variables.values)):
+        if str(variables.get(name)).endswith(".json"):
+            meant = "vnpu_undo" if "undo" in name else "vnpu_plan"
+            raise AscendError(
+                Reason.INVALID_OPTION, f"{name} is not a variable of this collection; did you mean {meant}?"
+            )
     return None

@@ -14,9 +14,11 @@ from .._fleet.intent import Intent
 from .._fleet.outcomes import Outcome, Row, Summary
 from .._fleet.records import Record, changing
 from .._fleet.store import READ_TIME
-from .._fleet.validate import saved_record
-from . import plan_file
+from .._fleet.validate import planned_row, saved_record
 from .markdown import HEADING, HostPlan, render_markdown
+from .plan_file import SavedPlan, as_change
+
+_PREVIOUS = "previous.json"
 
 
 def _host_plan(record: Record, read_at: datetime | None) -> HostPlan:
@@ -24,7 +26,7 @@ def _host_plan(record: Record, read_at: datetime | None) -> HostPlan:
     result = record.result
     if record.reason is Reason.IN_USE or result.get("differs"):
         record = replace(record, result={**result, "reason": "", "changed": True})
-    return HostPlan(record.layout_row(Outcome.WOULD_CHANGE), result, read_at)
+    return HostPlan(planned_row(record), result, read_at)
 
 
 def live_plans(records: Sequence[Record]) -> list[HostPlan]:
@@ -47,28 +49,36 @@ def saved_plans(intents: Sequence[Intent], entries: Mapping[str, Entry]) -> list
     return plans
 
 
-def _require_ours(json_path: Path, markdown_path: Path) -> None:
-    if json_path.exists():
-        plan_file.SavedPlan.load(json_path)
-    if markdown_path.exists() and not markdown_path.read_bytes().removeprefix(b"\xef\xbb\xbf").startswith(
-        HEADING.encode()
-    ):
+def _kept_for_undo(new: SavedPlan) -> dict[Path, str]:
+    """A plan that is replaced may be the only record of how to take its change back."""
+    earlier = SavedPlan.load(new.path) if new.path.exists() else new
+    return {new.path.with_name(_PREVIOUS): earlier.dump()} if earlier.hosts not in ({}, new.hosts) else {}
+
+
+def _require_ours(markdown_path: Path) -> None:
+    if markdown_path.exists() and not markdown_path.read_text("utf-8-sig", "replace").startswith(HEADING):
         raise AscendError(Reason.INVALID_FILE, f"{markdown_path} is not a plan of ours. Move it, or set plan_dir")
 
 
 def write_plan(plans: Sequence[HostPlan], folder: Path, check_mode: bool) -> Summary:
     changes = {
-        plan.row.host: [plan_file.as_change(chip) for chip in changing(plan.result)]
+        plan.row.host: [as_change(chip) for chip in changing(plan.result)]
         for plan in plans
-        if not plan.row.fails and changing(plan.result)
+        if not plan.row.fails and (changing(plan.result) or plan.row.outcome is Outcome.UNFINISHED)
     }
     json_path, markdown_path = folder / "plan.json", folder / "plan.md"
-    texts = {json_path: plan_file.dump(changes), markdown_path: render_markdown(plans, datetime.now(timezone.utc))}
+    saved = SavedPlan(json_path, changes, [plan.row.host for plan in plans if plan.row.fails])
+    texts = {
+        json_path: saved.dump(),
+        markdown_path: render_markdown(plans, datetime.now(timezone.utc)),
+    }
     with locked_folder(folder, check_mode):
-        _require_ours(json_path, markdown_path)
-        changed = write_files(texts, check_mode)
+        _require_ours(markdown_path)
+        earlier = _kept_for_undo(saved)
+        changed = write_files({**earlier, **texts}, check_mode)
     rows = [plan.noted_row() for plan in plans]
-    notes = [f"To review: {markdown_path}", f"To carry out: -e vnpu_plan={json_path}"]
+    notes = [f"The plan that was there is now {path}" for path in earlier] + [f"To review: {markdown_path}"]
+    notes += [f"To carry out: -e vnpu_plan={json_path}"] if changes else []
     error = None
     if all(row.outcome is Outcome.LEFT_ALONE for row in rows):
         error = AscendError(Reason.INVALID_OPTION, "Nothing was planned: no targeted host has vnpu_layout")

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import posixpath
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...module_utils._errors import AscendError, Reason
-from ...module_utils._node.survey import UNFINISHED_MARK
 from ...module_utils._planning.model import Impact
 from .._fleet.actions import HostAction, show_refused_diff
 from .._fleet.applying import Applier, planned_only
@@ -18,6 +16,7 @@ from .._kubernetes.resources import vanishing_resources
 from .._kubernetes.selection import named
 from .._kubernetes.settings import ClusterSettings
 from .._plans.plan_file import as_change
+from .mark import Mark, resumed_plan
 from .setup import Setup
 
 if TYPE_CHECKING:
@@ -60,11 +59,8 @@ class HostRollout:
         cluster = self._setup.cluster
         return KubernetesNode(cluster) if cluster else None
 
-    def _mark(self, state: str) -> HostResult:
-        """A folder, since one call makes it with its parents. Gives the failure, if there is one."""
-        path = posixpath.join(str(self._applier.node_options()["root"] or "/"), UNFINISHED_MARK)
-        result = _as_failure(self._action.run_module("ansible.builtin.file", path=path, state=state))
-        return {"reason": Reason.PERMISSION.value, **result} if result.get("failed") else {}
+    def _mark(self) -> Mark:
+        return Mark(self._action, self._applier.node_options()["root"])
 
     def _within(self, planned: LayoutResult) -> HostResult:
         """A change may have no higher impact than was planned, and drained for."""
@@ -93,7 +89,11 @@ class HostRollout:
         """Marks the node, and gives the plan that the hooks see."""
         planned = self._earlier("vnpu_result")
         plan: LayoutResult = {"impact": planned["impact"], "chips": planned["chips"], "deferred": planned["deferred"]}
-        return {"plan": plan, "hooks": self._setup.hooks, "resumed": planned["resumed"], **self._mark("directory")}
+        whole, mark = plan, self._mark()
+        if planned["resumed"]:
+            whole = resumed_plan(mark.read() if planned.get("unfinished_rollout") else b"", plan)
+        mark.write(whole)
+        return {"plan": plan, "whole_plan": whole, "hooks": self._setup.hooks, "resumed": planned["resumed"]}
 
     def cordon(self) -> HostResult:
         plan, node = self._earlier("__rollout_begun")["plan"], self._node()
@@ -147,4 +147,5 @@ class HostRollout:
             return end
         if node:
             node.release()
-        return self._mark("absent") or {"run": self._run}
+        self._mark().remove()
+        return {"run": self._run}

@@ -65,7 +65,9 @@ class Progress:
             (), returned={**state, "progress": f"{title}: {fold(batches[batch - 1]) if proceed else 'not started'}"}
         )
 
-    def close(self, records: Sequence[Record], present: Sequence[str], targeted: Sequence[str]) -> Summary:
+    def close(
+        self, records: Sequence[Record], present: Sequence[str], left_alone: Mapping[str, str], check_mode: bool
+    ) -> Summary:
         """`present` are the hosts that are still in the play, and so can be failed."""
         rows = []
         for row in map(Row.load, self._schedule["rows"]):
@@ -78,7 +80,7 @@ class Progress:
         failed = {row.host for row in rows if row.fails}
         begun = {row.host for row in rows if row.fails and row.outcome is not Outcome.NOT_STARTED}
         notes = _cordoned([record for record in records if record.host in begun])
-        notes += inventory_notes([record for record in records if record.host not in failed])
+        notes += inventory_notes([record for record in records if record.host not in failed], check_mode)
         if self._started < len(self._schedule["batches"]):
             cause = "Stopped, since the canary failed" if self._started == 1 else "Stopped past rollout_max_failures"
             notes.append(f"{cause}. A rerun goes back to unfinished hosts first, then continues with the rest.")
@@ -87,7 +89,7 @@ class Progress:
         if failed and failed.isdisjoint(present):
             error = AscendError(Reason.UNFINISHED, f"The rollout is not finished on {fold(failed)}")
         return Summary(
-            rows + untouched_rows(targeted, rows),
+            rows + untouched_rows(left_alone),
             notes,
             error=error,
             returned={"run": self._schedule["run"], "failures": failures},
