@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
+from ..plugin_utils._export.effect import Sources
 from ..plugin_utils._export.run import export
 from ..plugin_utils._fleet.actions import FleetAction
 from ..plugin_utils._fleet.files import user_path
@@ -16,4 +17,5 @@ class ActionModule(FleetAction):
 
     def summarize(self, arguments: dict[str, Any]) -> Summary:
         self.check_spelling("export")
-        return export(self.records(arguments["results"]), user_path(arguments["dest"]), self.check_mode)
+        sources = Sources.of(self.task_vars, self._task.get_variable_manager().extra_vars)
+        return export(self.records(arguments["results"]), user_path(arguments["dest"]), self.check_mode, sources)

@@ -27,7 +27,7 @@ def test_capacity(fleet, guide):
             node.start_workload(device)
     fleet.write("inventory/host_vars/infer1/main.yml", "rack: 4\n")
 
-    assert "910B4  vir05_1c_8g  5         7168       64     6       58" in guide.step()
+    assert "910B4  vir05_1c_8g  5         7168       64     6     58" in guide.step()
     assert len(files(fleet)) == 1
 
     # Four 910B3s give four slices each; each further slice costs two vNPUs on a 910B4.
@@ -67,3 +67,17 @@ def test_the_role_takes_a_plays_demand_and_a_shortfall_fails_the_run(fleet):
     assert not (fleet.folder / "capacity").exists()
     assert outcomes(fleet.run("own.yml", halves=2)) == {"a": "written", "b": "ok"}
     assert (fleet.folder / "capacity/host_vars/a.yml").exists()
+
+
+def test_a_rollout_in_the_same_run_refuses_the_hosts_that_got_a_file(fleet):
+    node = fleet.add("a", "910b4", 1, vnpu_layout=[{"split": 1}])
+    fleet.write(
+        "own.yml", [{"import_playbook": f"npufleet.ascend.{name}"} for name in ("report", "capacity", "rollout")]
+    )
+
+    output = fleet.run(
+        "own.yml", fails=True, capacity_dir="inventory", capacity_wanted=[{"count": 1, "template": HALF}]
+    )
+
+    assert "failed: invalid_option" in output and "Run the later steps as a new command" in output
+    assert content(node) == {}

@@ -3,6 +3,7 @@
 import yaml
 
 from support.modules import snapshot
+from support.samples import sheet
 from support.table import failed_hosts, outcomes, rows
 
 
@@ -84,3 +85,48 @@ def test_export_replaces_only_what_it_wrote(fleet):
         folder / "ours.yml",
         folder / "folder/vnpu.yml",
     }
+
+
+def test_export_keeps_the_users_ignores_and_silences_no_missing_card(fleet):
+    ignoring = [{"chips": 1, "ignore": True}, {"split": 1}]
+    for name, layout in (("pulled", None), ("excused", ignoring), ("sick", ignoring)):
+        node = fleet.add(name, "310p", 2, vnpu_layout=layout)
+        node.create_vnpu(1, "vir04")
+        node.set_chip(1, state="gone")
+    fleet.nodes["sick"].set_chip(0, health=2)
+    fleet.add("own", "310p", 2, ascend_expect_chips=3)
+    fleet.write("inventory/host_vars/own/main.yml", {"vnpu_layout": ignoring})
+
+    def written(name):
+        return yaml.safe_load((fleet.folder / "inventory/host_vars" / name).read_text())
+
+    output = fleet.run("export", export_dir="inventory")
+
+    assert "This inventory reads that folder" in output
+    assert "2 of the 3 chips" in rows(output)["own"].detail and "outranks" in rows(output)["own"].detail
+    kept = {"vnpu_layout": [ignoring[0], {"chips": 0, "split": 1}]}
+    assert written("own/vnpu.yml") == written("excused.yml") == kept
+    assert written("pulled.yml") == {**kept, "ascend_report_missing": [1]}
+    found = {"pulled": "chip_unavailable", "excused": "ok", "sick": "sick", "own": "chip_unavailable"}
+    assert outcomes(fleet.run("report")) == found
+    chips = sheet(fleet.folder / "report/chips.csv")
+    assert [(row["host"], row["phy_id"]) for row in chips if row["health"] == "lost"] == [("pulled", "1")]
+
+    assert set(outcomes(fleet.run("export", export_dir="inventory")).values()) == {"ok"}
+    fleet.nodes["pulled"].set_chip(1, state="ok")
+    fleet.run("export", "--limit", "pulled", export_dir="inventory")
+    assert (
+        "ascend_report_missing" not in written("pulled.yml") and ignoring[0] not in written("pulled.yml")["vnpu_layout"]
+    )
+
+
+def test_later_steps_of_a_run_refuse_the_layout_that_ansible_still_has(fleet):
+    node = fleet.add("a", "310p", 1, vnpu_layout=[{"split": 2}])
+    fleet.write("own.yml", [{"import_playbook": f"npufleet.ascend.{name}"} for name in ("export", "apply")])
+
+    output = fleet.run("own.yml", fails=True, export_dir="inventory")
+
+    assert "invalid_option" in output and "Run the later steps as a new command" in output
+    assert node.changing_calls() == []
+    output = fleet.run("own.yml", export_dir="typo", vnpu_layout=[{"split": 1}])
+    assert "does not read that folder" in output and "which outranks the files" in output

@@ -285,3 +285,8 @@ def test_a_thousand_hosts_fit_on_one_map_and_the_filter_is_one_key_away(browser,
     browser.click("#map [data-host=npu99]")
     assert browser.texts("h2") == ["npu99"]
     assert browser.evaluate("all('#map a:not(.out)').map(tile => tile.title)") == ["npu99: ok"]
+
+
+def test_the_header_gives_both_ages_when_hosts_were_read_minutes_apart(tmp_path):
+    hosts = {"a": saved_hosts()["infer1"], "b": saved_hosts(timedelta(minutes=10))["infer1"]}
+    assert "Newest entry read" in render(tmp_path, hosts).read_text()

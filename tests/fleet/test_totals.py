@@ -225,3 +225,8 @@ def test_an_excused_card_is_not_lost_and_a_chip_that_we_may_not_read_is_not_sick
         ("missed", "lost"): 1,
         ("denied", "unknown"): 1,
     }
+
+
+def test_a_host_without_a_layout_has_an_empty_cell_only_in_the_sheet_of_chips(tmp_path):
+    render(tmp_path, {"a": {**saved_hosts()["infer1"], "layout": "-"}})
+    assert [sheet(tmp_path / name)[0]["layout"] for name in ("chips.csv", "vnpus.csv")] == ["", "'-"]

@@ -3,8 +3,10 @@
 import random
 import re
 import sys
+from datetime import datetime, timedelta, timezone
 
 import pytest
+import yaml
 
 from ansible_collections.npufleet.ascend.plugins.module_utils._errors import AscendError
 from ansible_collections.npufleet.ascend.plugins.module_utils._planning.model import Impact
@@ -178,7 +180,7 @@ def test_what_takes_no_part_is_listed_and_stays_as_it_is(tmp_path):
     for words in ("7 left out: missing", "0-1 left out: ignored", "2 left out: sick", "3 left out", "4 left out"):
         assert f"chip {words}" in listed["mixed"]
     assert {name for name, row in listed.items() if row.startswith("left out")} == {"managed", "away", "gone", "never"}
-    assert listed["short"].startswith("sick: chip 7")
+    assert listed["short"].startswith("chip_unavailable: chip 7")
     assert "unmatched" in listed["unmatched"]
     planner.layouts.update(planner.written())
     assert not planner.run([{"count": 2, "min_ai_cores": 10}]).changed
@@ -271,3 +273,65 @@ def test_a_solve_that_runs_out_of_time_says_so(tmp_path, monkeypatch):
     error = planner.run([{"count": 250, "whole": True}], time_limit=150).error
     assert error.reason == "does_not_fit"
     assert "not proven best" in str(error)
+
+
+@pytest.mark.parametrize(
+    ("layout", "reported"),
+    [
+        ([{"split": 1}], [1]),
+        ([{"chips": "0-1", "split": 1}], [1]),
+        ([{"chips": 1, "ignore": True}, {"split": 1}], None),
+    ],
+)
+def test_only_the_users_own_rule_excuses_a_missing_card(tmp_path, layout, reported):
+    lost = {"count": 1, "phy_ids": [1], "pci_addresses": [], "families": []}
+    planner = Planner(tmp_path, {"a": host("910b4", [], **({} if "0-1" in str(layout) else {"lost_chips": lost}))})
+    planner.layouts["a"] = layout
+    assert planner.run(None).rows[0].outcome == ("chip_unavailable" if reported else "left alone")
+
+    planner.run([{"count": 1, "template": HALF}])
+
+    written = yaml.safe_load((tmp_path / "host_vars/a.yml").read_text())
+    assert written["vnpu_layout"][0] == {"chips": 1, "ignore": True}
+    assert written.get("ascend_report_missing") == reported
+
+
+def test_a_file_that_cancels_a_layout_says_so_and_old_facts_are_warned_of(tmp_path):
+    def read(hours):
+        return {"gathered_at": f"{datetime.now(timezone.utc) - timedelta(hours=hours):%Y-%m-%dT%H:%M:%SZ}"}
+
+    planner = Planner(tmp_path, {"a": host("910b4", HALVES) | read(50), "b": host("910b4", HALVES) | read(23)})
+    planner.layouts["a"] = [{"split": 4}]
+
+    summary = planner.run([{"count": 4, "template": HALF}])
+
+    assert details(summary)["a"].endswith(f"differs from the facts, and the file cancels its +4 {QUARTER}, -2 {HALF}")
+    assert "read 2 days ago" in summary.notes[0]
+    assert summary.notes[1].startswith("Warning: the facts of a are more than a day old. Run report")
+
+
+def test_a_host_short_of_chips_is_not_ok(tmp_path):
+    planner = Planner(tmp_path, {"a": host("910b4", HALVES)})
+    planner.policies["a"] = Policy(expect_chips=2)
+    assert planner.run([{"count": 1, "template": HALF}]).rows[0].outcome == "chip_unavailable"
+
+
+def test_a_shortfall_names_an_estimate_and_the_hosts_left_out(tmp_path):
+    planner = Planner(tmp_path, {"a": host("910b4", []), "away": {**host("910b4"), "facts": None}})
+    message = str(planner.run([{"count": 1, "min_memory_mb": 14336}]).error)
+    assert f"{HALF} on 910B4 14049 MB" in message and "add such hardware" not in message
+    for wanted in ({"count": 1, "template": "vir02"}, {"count": 9, "min_memory_mb": 1000}):
+        message = str(planner.run([wanted]).error)
+        assert "left out, and the table says why: away" in message and "estimate" not in message
+
+
+def test_smaller_live_vnpus_raise_the_estimate(tmp_path):
+    planner = Planner(tmp_path, {"a": host("910b4", [(QUARTER, None)])})
+    assert planner.run([{"count": 1, "min_memory_mb": 14336}]).error is None
+
+
+def test_a_folder_that_is_a_file_is_named(tmp_path):
+    planner = Planner(tmp_path, {"a": host("910b4", [])})
+    planner.folder = tmp_path / "fleet.json"
+    with pytest.raises(AscendError, match="capacity_dir must name a folder"):
+        planner.run([{"count": 1, "template": HALF}])

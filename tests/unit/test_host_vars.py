@@ -4,7 +4,10 @@ import pytest
 import yaml
 
 from ansible_collections.npufleet.ascend.plugins.module_utils._errors import AscendError
-from ansible_collections.npufleet.ascend.plugins.plugin_utils._export.host_vars import Pinned, target_file
+from ansible_collections.npufleet.ascend.plugins.module_utils._planning.model import Node
+from ansible_collections.npufleet.ascend.plugins.plugin_utils._export.host_vars import target_file
+from ansible_collections.npufleet.ascend.plugins.plugin_utils._export.ignoring import as_it_is
+from ansible_collections.npufleet.ascend.plugins.plugin_utils._fleet.intent import Intent
 from ansible_collections.npufleet.ascend.plugins.plugin_utils._fleet.store import complete
 from support.saved_fleets import chip_facts, entry
 
@@ -21,7 +24,8 @@ def pinned():
     chips = [chip_facts("310p", 0, [("vir01", 2)]), *(chip_facts("310p", phy_id) for phy_id in (1, 2, 4))]
     unread = chip_facts("310p", 3, partitionable=None) | {"vnpus": None}
     saved = entry([*chips, unread, chip_facts("310p", 5, [("vir02", 0)])])["facts"]
-    return Pinned.of(complete({**saved, "chips": saved["chips"][:-1]}))  # the boot file still has chip 5
+    facts = complete({**saved, "chips": saved["chips"][:-1]})  # the boot file still has chip 5
+    return as_it_is(Intent("n"), Node.from_facts(facts))
 
 
 def lay_out(folder, files):

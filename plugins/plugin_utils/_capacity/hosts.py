@@ -13,8 +13,10 @@ from ...module_utils._planning.policy import OnBusy, Policy
 from ...module_utils._planning.refusals import check_started
 from ...module_utils._planning.review import plan_and_review
 from ...module_utils._planning.selection import select_rules
-from .._export.host_vars import LOST, Pinned, lost_ids, why_ignored
+from .._export.host_vars import LOST, Pinned, why_ignored
+from .._export.ignoring import NOT_IN_LAYOUT, ignoring, is_short
 from .._fleet.entries import Entry, chip_is_sick
+from .._fleet.findings import judge
 from .._fleet.intent import Intent, parsed
 from .._fleet.outcomes import Outcome, Row
 
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
     from ...module_utils._planning.shapes import Facts
 
 SICK = "sick"
-NOT_IN_LAYOUT = "ignored or unmatched by the layout"
+NO_HARDWARE = "no Ascend hardware"
 _IGNORE_THE_REST = parsed([{"ignore": True}])
 _UNREAD = (Outcome.UNREACHABLE, Outcome.FAILED)
 
@@ -42,9 +44,15 @@ class Host(NamedTuple):
         return self.intent.host
 
     @property
-    def unwell(self) -> bool:
-        facts = self.node.facts
-        return bool(facts["lost_chips"]["count"] or lost_ids(self.node)) or any(map(chip_is_sick, facts["chips"]))
+    def ailment(self) -> Outcome | Reason | None:
+        """Audit's word for a host with a sick or missing chip."""
+        facts, short = self.node.facts, is_short(self.intent, self.node, self.ignoring)
+        lacks = facts["lost_chips"]["count"] or self.ignoring.ignored[LOST] or self.intent.report_missing
+        if short or lacks or any(map(chip_is_sick, facts["chips"])):
+            for kind, _text in judge(self.intent, facts).problems:
+                if kind in (Outcome.SICK, Reason.CHIP_UNAVAILABLE):
+                    return kind
+        return Reason.CHIP_UNAVAILABLE if short else None
 
 
 def without_hindrances(node: Node, rules: list[Rule]) -> tuple[Node, list[Rule]]:
@@ -58,21 +66,13 @@ def without_hindrances(node: Node, rules: list[Rule]) -> tuple[Node, list[Rule]]
     return node._replace(chips=chips, facts=facts), [*narrowed, *_IGNORE_THE_REST]
 
 
-def _absent(node: Node, rules: Sequence[Rule]) -> tuple[list[int], set[str]]:
-    """The ids and addresses of chips that the node lacks: those known to be lost, and those that the layout ignores."""
-    ignoring = [rule for rule in rules if rule.ignore]
-    ids = {phy_id for rule in ignoring for phy_id in rule.chips or ()} - {chip.phy_id for chip in node.chips}
-    addresses = {each for rule in ignoring for each in rule.pci or ()} - {chip.pci_address for chip in node.chips}
-    return sorted(ids | lost_ids(node)), addresses
-
-
 def _in_layout(intent: Intent, node: Node, rules: list[Rule]) -> set[int]:
     if intent.rules is None:
         return {chip.phy_id for chip in node.chips}
     return {phy_id for phy_id, rule in select_rules(*without_hindrances(node, rules)).items() if not rule.ignore}
 
 
-def _limit(node: Node, chips: Sequence[Chip], ignoring: Pinned, policy: Policy) -> tuple[Impact, str]:
+def _limit(node: Node, chips: Sequence[Chip], ignored: Pinned, policy: Policy) -> tuple[Impact, str]:
     """Asks the review about a made-up change, to learn of what forbids every change on this host."""
     trial = {
         chip.phy_id: ChipPlan(
@@ -83,7 +83,7 @@ def _limit(node: Node, chips: Sequence[Chip], ignoring: Pinned, policy: Policy) 
     }
     plan = Plan(
         tuple(trial.get(chip.phy_id) or ChipPlan.left_alone(chip) for chip in node.chips),
-        ignored_absent=absent_chips(node, parsed(ignoring.rules())).ignored,
+        ignored_absent=absent_chips(node, parsed(ignored.rules())).ignored,
     )
     lenient = policy._replace(max_impact=Impact.DISRUPTIVE, on_busy=OnBusy.FAIL)
     refusal = plan_and_review(node, lambda _node: plan, lenient).refusal
@@ -98,19 +98,18 @@ def _take_part(intent: Intent, node: Node) -> Host:
         raise AscendError(Reason.OTHER_MANAGER, f"{manager['name']} manages its vNPUs")
     rules = parsed(intent.rules or [])
     in_layout = _in_layout(intent, node, rules)
-    absent_ids, absent_addresses = _absent(node, rules)
-    ignored = {LOST: absent_ids}
+    causes = {}
     sick, chips = [], []
     for chip, facts in zip(node.chips, node.facts["chips"]):
         why = why_ignored(chip) or (chip.phy_id not in in_layout and NOT_IN_LAYOUT)
         if why or (chip_is_sick(facts) and chip.errors):
-            ignored.setdefault(why or SICK, []).append(chip.phy_id)
+            causes[chip.phy_id] = why or SICK
         elif chip_is_sick(facts):
             sick.append(chip.phy_id)
         else:
             chips.append(chip)
-    ignoring = Pinned(ignored, {}, absent_addresses)
-    return Host(intent, node, rules, ignoring, sick, chips, *_limit(node, chips, ignoring, intent.policy))
+    ignored = ignoring(intent, node, causes)
+    return Host(intent, node, rules, ignored, sick, chips, *_limit(node, chips, ignored, intent.policy))
 
 
 def admit(intent: Intent, entry: Entry | None) -> Host | Row:
@@ -120,7 +119,7 @@ def admit(intent: Intent, entry: Entry | None) -> Host | Row:
     if not entry["in_inventory"] or any(finding["kind"] in _UNREAD for finding in entry["findings"]):
         return Row(intent.host, intent.layout, Outcome.LEFT_OUT, "the last report did not read it")
     if entry["facts"]["state"] == "no_hardware":
-        return Row(intent.host, intent.layout, Outcome.LEFT_OUT, "no Ascend hardware")
+        return Row(intent.host, intent.layout, Outcome.LEFT_OUT, NO_HARDWARE)
     try:
         return _take_part(intent, Node.from_facts(entry["facts"]))
     except AscendError as error:

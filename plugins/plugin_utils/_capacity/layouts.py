@@ -42,6 +42,16 @@ def gives(host: Host, rules: list[Rule], answer: Answer) -> bool:
     return _effects(plan.chips) == _effects(list(answer.values()))
 
 
+def cancelled(host: Host, answer: Answer) -> list[ChipPlan] | None:
+    """What the host's layout would change, by the facts, and the answer does not. None if the layout is refused."""
+    try:
+        plans = plan_layout(*without_hindrances(host.node, host.rules)).chips
+    except AscendError:
+        return None
+    kept = _effects(list(answer.values())).items()
+    return [each for each in plans if not _effects([each]).items() <= kept]
+
+
 def pin(host: Host, answer: Answer) -> Pinned:
     """Raises the refusal that the layout would meet, if any."""
     pinned = {*host.sick, *(chip.phy_id for chip in host.chips)}

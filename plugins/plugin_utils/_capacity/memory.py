@@ -28,8 +28,10 @@ class ChipKind(NamedTuple):
 
 
 class Size(NamedTuple):
+    ai_cores: int
     memory_mb: int | None
     estimated: bool
+    at_most_mb: int = 0  # of an estimate: the vNPU's share of all the chip's memory
 
 
 class Memories:
@@ -46,9 +48,12 @@ class Memories:
 
     def size(self, kind: ChipKind, board: Board, ai_cores: int) -> Size:
         if (kind, ai_cores) in self._seen:
-            return Size(self._seen[kind, ai_cores], False)
+            return Size(ai_cores, self._seen[kind, ai_cores], False)
         if not kind.memory_mb:
-            return Size(None, True)
+            return Size(ai_cores, None, True)
+        # The largest template is half a chip, even on a 910 with 30 AI cores.
+        share = ai_cores / max(board.totals[0], 2 * max(cost[0] for cost in board.costs.values()))
+        at_most = int(kind.memory_mb * share)
         # Chips of one model differ by a few MB, and the two chips of a 300I Duo by about 1%.
         similar = [
             memory * min(1, kind.memory_mb / other.memory_mb)
@@ -58,9 +63,14 @@ class Memories:
             and 0.95 < kind.memory_mb / other.memory_mb < 1.05
         ]
         if similar:
-            return Size(int(min(similar)), True)
+            return Size(ai_cores, int(min(similar)), True, at_most)
         ddr = traits(kind.family).ddr
         shared = kind.memory_mb * _DDR_MARGIN if ddr else (kind.memory_mb - _HBM_RESERVED_MB) * _HBM_MARGIN
-        # The largest template is half a chip, even on a 910 with 30 AI cores.
-        chip_cores = max(board.totals[0], 2 * max(cost[0] for cost in board.costs.values()))
-        return Size(max(0, int(shared * ai_cores / chip_cores)), True)
+        # A vNPU has no less memory than the smaller ones that its AI cores would make.
+        multiples = [
+            memory * (ai_cores // cores)
+            for (other, cores), memory in self._seen.items()
+            if other == kind and 0 < cores < ai_cores
+        ]
+        least = max(0, int(shared * share), min(at_most, min(multiples, default=0)))
+        return Size(ai_cores, least, True, at_most)

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Iterable, Mapping, Sequence
 
 from ...module_utils._errors import AscendError, Reason
 from ...module_utils._planning.model import ChipPlan
+from .._export.effect import Sources, require_folder
 from .._export.host_vars import target_file, written_rules
 from .._fleet.entries import Entry
 from .._fleet.files import write_files
-from .._fleet.intent import Intent
+from .._fleet.intent import Intent, mark_rewritten
 from .._fleet.outcomes import Outcome, Row, Summary
 from .._fleet.table import fold
 from . import wording
 from .answer import Shortfall, find_answer
 from .demand import Demand, parse_demands
 from .hosts import Host, admit
-from .layouts import gives, pin
+from .layouts import cancelled, gives, pin
 from .memory import Memories
 from .solver import Clock
 from .supply import Change, Stock, Supply, count_devices, counts_for, total_for
@@ -31,6 +33,7 @@ def run_capacity(
     folder: Path,
     check_mode: bool,
     time_limit: float,
+    sources: Sources | None = None,
 ) -> Summary:
     demands = parse_demands(wanted, groups)
     if not time_limit > 0:
@@ -46,16 +49,18 @@ def run_capacity(
     supply = Supply(demands, memories)
     fleet = [supply.stock(host) for host in hosts]
     stock = [each for chips in fleet for each in chips]
-    times = sorted(filter(None, (entries[host.name]["gathered_at"] for host in hosts)))
-    notes = [f"The oldest facts are from {time}." for time in times[:1]] + wording.supply_table(stock)
+    notes = wording.age_notes({host.name: entries[host.name]["gathered_at"] for host in hosts})
+    notes += wording.supply_table(stock)
     untouched = left_out + [_row(host, {}, Outcome.LEFT_ALONE) for host in hosts]
     if not demands:
         unread = AscendError(Reason.INVALID_FILE, "No targeted host takes part; the table says why")
         return Summary(untouched, notes, error=None if hosts else unread)
 
+    require_folder(folder, "capacity_dir")
     clock = Clock(time_limit)
     try:
-        _check_possible(demands, supply, intents, entries)
+        for demand in _never_met(demands, supply, intents, entries):
+            raise wording.never_met(demand, wording.other_causes([demand], supply, left_out))
         found = find_answer(fleet, demands, clock)
     except AscendError as error:
         return Summary(untouched, notes + _demand_notes(demands, stock, {}), error=error)
@@ -63,21 +68,23 @@ def run_capacity(
         notes += _demand_notes(demands, stock, {"POSSIBLE": [found.possible[each.position] for each in demands]})
         stops = wording.workloads_to_stop(found.by_stopping or ())
         proven = found.fewest and not clock.ran_out
-        return Summary(untouched, notes + stops, error=wording.does_not_fit(demands, found, len(stops[2:]), proven))
+        short = [each for each in demands if found.possible[each.position] < each.amount]
+        causes = wording.other_causes(short, supply, left_out)
+        shortfall = wording.does_not_fit(demands, found, len(stops[2:]), proven, causes)
+        return Summary(untouched, notes + stops, error=shortfall)
 
     after = count_devices(stock, found)
     notes += _demand_notes(demands, stock, {"AFTER": [total_for(after, each) for each in demands]})
     notes.append(wording.cost_line(found))
     if clock.ran_out:
         notes.append(f"The answer is not proven best: the solver reached capacity_time_limit, {time_limit:g} seconds.")
-    written = _write(hosts, found, folder, check_mode)
-    return Summary([*left_out, *written.rows], [*notes, *written.notes], written.changed)
+    written = _write(hosts, found, folder, check_mode, sources)
+    return replace(written, rows=[*left_out, *written.rows], notes=[*notes, *written.notes])
 
 
-def _row(host: Host, answer: Mapping[int, ChipPlan], outcome: Outcome) -> Row:
-    if host.unwell and outcome in (Outcome.OK, Outcome.LEFT_ALONE):
-        outcome = Outcome.SICK
-    return Row(host.name, host.intent.layout, outcome, wording.host_detail(host, answer))
+def _row(host: Host, answer: Mapping[int, ChipPlan], outcome: Outcome, cancels: str = "") -> Row:
+    ailment = host.ailment if outcome in (Outcome.OK, Outcome.LEFT_ALONE) else None
+    return Row(host.name, host.intent.layout, ailment or outcome, wording.host_detail(host, answer, cancels))
 
 
 def _demand_notes(demands: Sequence[Demand], stock: Sequence[Stock], more: Mapping[str, Sequence[int]]) -> list[str]:
@@ -87,47 +94,56 @@ def _demand_notes(demands: Sequence[Demand], stock: Sequence[Stock], more: Mappi
     return [*wording.demand_table(demands, before, more, shared), *wording.estimates(stock)]
 
 
-def _check_possible(
+def _never_met(
     demands: Sequence[Demand], supply: Supply, intents: Iterable[Intent], entries: Mapping[str, Entry]
-) -> None:
-    """Refuses an entry that no targeted chip could meet, even if it were well, idle and in its host's layout."""
+) -> list[Demand]:
+    """The entries that no targeted chip could meet, even if it were well, idle and in its host's layout."""
     missing = [demand for demand in demands if demand.amount]
     for intent in intents:
         facts = entries[intent.host]["facts"] if intent.host in entries else None
         if facts and missing:
             offered = supply.ever_offered(intent.host, facts)
             missing = [demand for demand in missing if not counts_for(offered, demand)]
-    for demand in missing:
-        raise AscendError(
-            Reason.DOES_NOT_FIT,
-            f"capacity_wanted, {demand}: no chip in the saved facts of the targeted hosts could ever meet it, "
-            f"so 0 of {demand.amount} are possible. Correct the entry, or add such hardware. Nothing was written",
-        )
+    return missing
 
 
-def _write(hosts: Sequence[Host], changes: Iterable[Change], folder: Path, check_mode: bool) -> Summary:
+def _write(
+    hosts: Sequence[Host], changes: Iterable[Change], folder: Path, check_mode: bool, sources: Sources | None
+) -> Summary:
     """Writes for every host whose layout would not give the answer, or for none."""
     answers: dict[str, dict[int, ChipPlan]] = {host.name: {} for host in hosts}
     for change in changes:
         answers[change.stock.host.name][change.stock.chip.phy_id] = change.plan
-    paths, texts, refused = {}, {}, []
+    paths, layouts, cancels, refused = {}, {}, {}, []
     for host in hosts:
         if not gives(host, host.rules, answers[host.name]):
             try:
-                path = paths[host.name] = target_file(folder, host.name)
-                texts[path] = pin(host, answers[host.name]).render()
+                paths[host.name] = target_file(folder, host.name)
+                layouts[host.name] = pin(host, answers[host.name])
+                cancels[host.name] = wording.cancellation(cancelled(host, answers[host.name]))
             except AscendError as error:
                 refused.append(Row.failed(host.name, host.intent.layout, error))
     if refused:
         return Summary(refused, ["Nothing was written, for these hosts or any other."])
-    differing = write_files(texts, check_mode)
+    differing = write_files({paths[name]: layout.render() for name, layout in layouts.items()}, check_mode)
+    outcomes = {name: Outcome.of_writing(path in differing, check_mode) for name, path in paths.items()}
     rows = [
-        _row(host, answers[host.name], Outcome.of_writing(paths.get(host.name) in differing, check_mode))
+        _row(host, answers[host.name], outcomes.get(host.name, Outcome.OK), cancels.get(host.name, ""))
         for host in hosts
     ]
-    notes = [f"Folder: {folder / 'host_vars'}"] if texts else []
+    notes = []
+    if any(cancels.values()):
+        notes += [
+            f"The layouts of {fold(filter(cancels.get, cancels))} differ from the facts, which their files follow.",
+            "If a rollout has run since the last report, the next would undo it: run report, and then capacity again.",
+        ]
+    if paths:
+        notes.append(f"Folder: {folder / 'host_vars'}")
+    if paths and sources and not check_mode:
+        notes += sources.notes(folder, "capacity_dir", "plan or rollout")
     others = (host for host in hosts if host.name not in paths)
     older = [host.name for host in others if written_rules(folder, host.name) not in (None, host.intent.rules)]
     if older:
         notes.append(f"Older files in {folder / 'host_vars'} are no part of this answer: {fold(older)}.")
-    return Summary(rows, notes, bool(differing))
+    rewritten = {} if check_mode else {name: layout.rules() for name, layout in layouts.items()}
+    return Summary(rows, notes, bool(differing), returned=mark_rewritten(rewritten))

@@ -117,6 +117,18 @@ class Supply:
         offers = ((chip, self._offer(host.name, chip, facts[chip.phy_id])) for chip in host.chips)
         return [Stock(host, chip, offer, self._devices(offer, facts[chip.phy_id])) for chip, offer in offers]
 
+    def near_misses(self, demand: Demand) -> dict[tuple[str | None, str], int]:
+        """By model and template, the estimates of memory that fail the demand while the true figure may meet it."""
+        return {
+            (offer.kind.model, name): size.memory_mb or 0
+            for offer in self._offers.values()
+            if demand in offer.demands
+            for name, size in offer.sizes.items()
+            if size.estimated
+            and (size.memory_mb or 0) < demand.min_memory_mb
+            and demand.accepts(Device(name, size.ai_cores, size.at_most_mb))
+        }
+
     def ever_offered(self, host: str, facts: Facts) -> Uses:
         """The demands that some chip of the host could serve, if it were well, idle and in the layout."""
         offered = 0

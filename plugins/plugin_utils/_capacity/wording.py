@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 from collections import Counter
+from datetime import datetime, timedelta, timezone
 from typing import Iterable, Iterator, Mapping, Sequence
 
 from ...module_utils._errors import AscendError, Reason
 from ...module_utils._planning.busy import blockers, holder_name
+from ...module_utils._planning.model import ChipPlan
 from .._export.host_vars import LOST, id_ranges
+from .._fleet.outcomes import Row
+from .._fleet.store import READ_TIME
+from .._fleet.table import fold
+from .._report.tally import OLD_AFTER
 from .answer import Shortfall
 from .demand import Demand
-from .hosts import SICK, Host
+from .hosts import NO_HARDWARE, SICK, Host
 from .layouts import Answer
-from .supply import Change, Stock, Uses, Workload, total_for
+from .supply import Change, Stock, Supply, Uses, Workload, total_for
 
 
 def _columns(rows: Sequence[Sequence[object]]) -> list[str]:
@@ -25,9 +31,25 @@ def _counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
-def host_detail(host: Host, answer: Answer) -> str:
+def _ago(age: timedelta) -> str:
+    for unit, length in (("day", timedelta(days=1)), ("hour", timedelta(hours=1)), ("minute", timedelta(minutes=1))):
+        if age >= length:
+            return f"{_counted(age // length, unit)} ago"
+    return "just now"
+
+
+def age_notes(read_times: Mapping[str, str | None]) -> list[str]:
+    now = datetime.now(timezone.utc)
+    ages = {host: now - datetime.strptime(time, READ_TIME) for host, time in read_times.items() if time}
+    if not ages:
+        return []
+    oldest, old = max(ages, key=ages.__getitem__), [host for host, age in ages.items() if age > OLD_AFTER]
+    warning = f"Warning: the facts of {fold(old)} are more than a day old. Run report, and then capacity again."
+    return [f"The oldest facts were read {_ago(ages[oldest])}, at {read_times[oldest]}."] + [warning] * bool(old)
+
+
+def _changes(plans: Sequence[ChipPlan]) -> str:
     """Free of the ids of vNPUs, so that equal hosts read the same."""
-    plans = list(answer.values())
     parts = [
         f"{sign}{count} {name}"
         for sign, names in (
@@ -38,12 +60,22 @@ def host_detail(host: Host, answer: Answer) -> str:
         )
         for name, count in sorted(Counter(names).items())
     ]
+    return ", ".join(parts)
+
+
+def cancellation(plans: Sequence[ChipPlan] | None) -> str:
+    if plans is None:
+        return "its present layout is refused on these facts, and the file replaces it"
+    return f"its present layout differs from the facts, and the file cancels its {_changes(plans)}" if plans else ""
+
+
+def host_detail(host: Host, answer: Answer, cancels: str) -> str:
     ignored = host.ignoring.ignored
     left_out = {**ignored, SICK: [*host.sick, *ignored.get(SICK, ())]}
     remarks = [f"chip {id_ranges(sorted(ids))} left out: {why}" for why, ids in left_out.items() if ids]
     if host.node.facts["lost_chips"]["count"] and not left_out[LOST]:
         remarks.append(f"{_counted(host.node.facts['lost_chips']['count'], 'chip')} left out: {LOST}")
-    return "; ".join(filter(None, [", ".join(parts), *remarks, host.limited_by]))
+    return "; ".join(filter(None, [_changes(list(answer.values())), cancels, *remarks, host.limited_by]))
 
 
 def supply_table(stock: Iterable[Stock]) -> list[str]:
@@ -58,7 +90,7 @@ def supply_table(stock: Iterable[Stock]) -> list[str]:
         (*key[:2], key[2] or "-", key[3] or "-", count, held[key], count - held[key])
         for key, count in sorted(counts.items())
     ]
-    return _columns([("MODEL", "DEVICE", "AI CORES", "MEMORY MB", "TOTAL", "IN USE", "IDLE"), *rows])
+    return _columns([("MODEL", "DEVICE", "AI CORES", "MEMORY MB", "TOTAL", "HELD", "USABLE"), *rows])
 
 
 def demand_table(
@@ -105,7 +137,36 @@ def workloads_to_stop(changes: Iterable[Change]) -> list[str]:
     return _columns([("HOST", "WORKLOAD TO STOP", "HOLDS"), *rows]) if rows else []
 
 
-def does_not_fit(demands: Sequence[Demand], shortfall: Shortfall, workloads: int, proven: bool) -> AscendError:
+def other_causes(short: Sequence[Demand], supply: Supply, left_out: Iterable[Row]) -> str:
+    """Sentences on what, besides the hardware, may be why these entries are not met."""
+    causes = ""
+    for demand in short:
+        misses = ", ".join(f"{name} on {model} {mb} MB" for (model, name), mb in supply.near_misses(demand).items())
+        if misses:
+            causes += (
+                f"For entry {demand.position} this rests on a low estimate of memory ({misses}). Lower min_memory_mb, "
+                "ask for the template, or create one such vNPU and run report. "
+            )
+    hosts = [
+        row.host
+        for row in left_out
+        if row.detail != NO_HARDWARE and any(demand.hosts is None or row.host in demand.hosts for demand in short)
+    ]
+    return causes + (f"These hosts were left out, and the table says why: {fold(hosts)}. " if hosts else "")
+
+
+def never_met(demand: Demand, causes: str) -> AscendError:
+    return AscendError(
+        Reason.DOES_NOT_FIT,
+        f"capacity_wanted, {demand}: no chip in the saved facts of the targeted hosts "
+        f"{'is known to' if causes else 'could ever'} meet it, so 0 of {demand.amount} are possible. "
+        f"{causes or 'Correct the entry, or add such hardware. '}Nothing was written",
+    )
+
+
+def does_not_fit(
+    demands: Sequence[Demand], shortfall: Shortfall, workloads: int, proven: bool, causes: str
+) -> AscendError:
     short = [
         f"{demand} gets {shortfall.possible[demand.position]} of {demand.amount}"
         for demand in demands
@@ -120,7 +181,7 @@ def does_not_fit(demands: Sequence[Demand], shortfall: Shortfall, workloads: int
     return AscendError(
         Reason.DOES_NOT_FIT,
         f"Only {sum(shortfall.possible.values())} of the {sum(demand.amount for demand in demands)} devices wanted are "
-        f"possible: {'; '.join(short)}. {way_out}. "
+        f"possible: {'; '.join(short)}. {way_out}. {causes}"
         + ("" if proven else "These figures are not proven best. ")
         + "Nothing was written",
     )

@@ -9,20 +9,22 @@ import textwrap
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Collection, Iterator, Mapping, NamedTuple, Sequence
+from typing import Any, Collection, Iterator, Mapping, NamedTuple, Sequence
 
 import yaml
 from ansible.module_utils.common.yaml import SafeDumper, SafeLoader
 
 from ...module_utils._errors import AscendError, Reason
 from ...module_utils._planning.model import BootLine, Chip, Node
-
-if TYPE_CHECKING:
-    from ...module_utils._planning.shapes import Facts
+from .._fleet.intent import REPORT_MISSING
 
 LOST = "missing, or lost by the driver"
 _MARK = "# Written by npufleet.ascend."
 _HEADER = f"{_MARK} Its export and capacity playbooks replace this file unless it has been edited."
+_WHY_REPORTED = """\
+# You did not choose to ignore these chips, so audit and report still tell you when one is missing.
+# After a repair, run export, which takes the chip back. Remove an id only to accept the loss of that chip.
+"""
 _SUFFIXES = ("", ".yml", ".yaml", ".json")  # in the order in which Ansible looks for a host's variables
 
 
@@ -71,19 +73,7 @@ class Pinned(NamedTuple):
     ignored: Mapping[str, Collection[int]]  # by cause
     vnpus: Mapping[int, Sequence[BootLine]]  # by chip; none for a whole one
     absent_addresses: Collection[str] = ()  # of further chips to ignore
-
-    @classmethod
-    def of(cls, facts: Facts) -> Pinned:
-        node = Node.from_facts(facts)
-        ignored = {LOST: list(lost_ids(node))}
-        vnpus = {}
-        for chip in node.chips:
-            why = why_ignored(chip)
-            if why:
-                ignored.setdefault(why, []).append(chip.phy_id)
-            else:
-                vnpus[chip.phy_id] = [chip.boot_line(vnpu) for vnpu in chip.vnpus or ()]
-        return cls(ignored, vnpus)
+    report_missing: Collection[int] = ()  # the ignored chips that no rule of the user's own ignored
 
     def _commented_rules(self) -> Iterator[tuple[str, dict[str, Any]]]:
         for why, ids in self.ignored.items():
@@ -104,6 +94,8 @@ class Pinned(NamedTuple):
     def render(self) -> str:
         rules = "".join(comment + _as_yaml(json.dumps(rule)) for comment, rule in self._commented_rules())
         body = "---\nvnpu_layout:\n" + (rules or "  []\n")
+        if self.report_missing:
+            body += f"{_WHY_REPORTED}{REPORT_MISSING}: {sorted(self.report_missing)}\n"
         return f"{_HEADER}{_checksum(body)}\n{body}"
 
 

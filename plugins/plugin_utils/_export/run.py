@@ -9,13 +9,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Sequence, cast
 
 from ...module_utils._errors import AscendError, Reason
+from ...module_utils._planning.model import Node
 from .._fleet.files import write_files
+from .._fleet.intent import Intent, mark_rewritten
 from .._fleet.layouts import NONE
 from .._fleet.outcomes import Outcome, Row, Summary
 from .._fleet.records import Record
 from .._fleet.survey import unread_row
 from .capture import Capture, capture, is_capture
-from .host_vars import Pinned, target_file
+from .effect import Sources, require_folder
+from .host_vars import LOST, Pinned, id_ranges, target_file, written_rules
+from .ignoring import as_it_is, is_short
 
 if TYPE_CHECKING:
     from ...module_utils._planning.shapes import Facts
@@ -40,31 +44,50 @@ def _with_hardware(records: Sequence[Record]) -> tuple[dict[str, Facts], list[Ro
     return found, rows
 
 
-def _describe(layout: Pinned) -> str:
+def _describe(intent: Intent, node: Node, layout: Pinned, folder: Path) -> str:
     counts = Counter(line.template for lines in layout.vnpus.values() for line in lines)
     whole = sum(not lines for lines in layout.vnpus.values())
-    parts = [f"{count} {template}" for template, count in sorted(counts.items())] + [f"{whole} whole"] * bool(whole)
-    return ", ".join(parts) + ("; some chips are ignored, see the file" if any(layout.ignored.values()) else "")
+    devices = [f"{count} {template}" for template, count in sorted(counts.items())] + [f"{whole} whole"] * bool(whole)
+    parts = [", ".join(devices)]
+    if any(layout.ignored.values()):
+        parts.append("some chips are ignored, see the file")
+    if layout.ignored[LOST]:
+        parts.append(f"chip {id_ranges(sorted(layout.ignored[LOST]))} is missing")
+    if is_short(intent, node, layout):
+        parts.append(f"it has {len(node.chips)} of the {intent.policy.expect_chips} chips in ascend_expect_chips")
+    if intent.rules not in (None, layout.rules(), written_rules(folder, intent.host)):
+        parts.append("in inventory, this file outranks the vnpu_layout that you set")
+    return "; ".join(filter(None, parts))
 
 
-def export(records: Sequence[Record], folder: Path, check_mode: bool) -> Summary:
+def export(records: Sequence[Record], folder: Path, check_mode: bool, sources: Sources) -> Summary:
+    require_folder(folder, "export_dir")
     found, rows = _with_hardware(records)
     targets = {}
-    for host, facts in found.items():
+    for intent in (record.intent for record in records if record.host in found):
+        host, facts = intent.host, found[intent.host]
         if all(chip["partitionable"] is None for chip in facts["chips"]):
             rows.append(_unreadable(host, facts))
             continue
         try:
-            targets[host] = target_file(folder, host), Pinned.of(facts)
+            if intent.problem:  # so it is not known which chips the user ignores
+                raise intent.problem
+            node = Node.from_facts(facts)
+            layout = as_it_is(intent, node)
+            targets[host] = target_file(folder, host), layout, _describe(intent, node, layout, folder)
         except AscendError as error:
             rows.append(Row.failed(host, NONE, error))
-    written = write_files({path: layout.render() for path, layout in targets.values()}, check_mode)
+    written = write_files({path: layout.render() for path, layout, _detail in targets.values()}, check_mode)
     numbers: dict[str, int] = {}
-    for host, (path, layout) in targets.items():
+    for host, (path, layout, detail) in targets.items():
         number = numbers.setdefault(json.dumps(layout.rules()), len(numbers) + 1)
-        rows.append(Row(host, f"#{number}", Outcome.of_writing(path in written, check_mode), _describe(layout)))
+        rows.append(Row(host, f"#{number}", Outcome.of_writing(path in written, check_mode), detail))
     notes = ["Hosts with the same number have the same layout."] * bool(targets) + [f"Folder: {folder / 'host_vars'}"]
-    return Summary(rows, notes, bool(written))
+    if targets and not check_mode:
+        notes += sources.notes(folder, "export_dir", "apply or audit")
+    in_force = written if sources.reads(folder) and not check_mode else ()
+    rewritten = {host: layout.rules() for host, (path, layout, _detail) in targets.items() if path in in_force}
+    return Summary(rows, notes, bool(written), returned=mark_rewritten(rewritten))
 
 
 def _capture_paths(dest: Path, count: int) -> list[Path]:

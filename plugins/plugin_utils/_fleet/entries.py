@@ -1,11 +1,11 @@
-"""A host's entry in fleet.json. store.py gives every key a value, whichever release wrote the file."""
+"""A host's entry in fleet.json. store.py gives every required key a value, whichever release wrote the file."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, TypedDict
 
 if TYPE_CHECKING:
-    from ...module_utils._planning.shapes import ChipFacts, ChipResult, Facts
+    from ...module_utils._planning.shapes import ChipFacts, ChipResult, Facts, LostChips
 
 
 class Finding(TypedDict):
@@ -13,7 +13,11 @@ class Finding(TypedDict):
     text: str
 
 
-class Entry(TypedDict):
+class _Judged(TypedDict, total=False):
+    lost_chips: LostChips  # those of `facts` that the layout does not excuse; without this key, all of them
+
+
+class Entry(_Judged):
     gathered_at: str | None  # when `facts` were read, as 2027-01-04T15:30:00Z
     layout: str  # its name, "(inline)", or "-" for none
     status: str  # "ok", "no layout", or the kind of the first finding

@@ -12,13 +12,13 @@ from ...module_utils._planning.layout import MAX_RULES
 from ...module_utils._planning.model import Impact, Node
 from ...module_utils._planning.review import Review
 from .assess import review_facts
-from .intent import Intent, parsed
+from .intent import REPORT_MISSING, Intent, parsed
 from .outcomes import Outcome
 from .records import changing, describe_change
 from .sickness import sickness
 
 if TYPE_CHECKING:
-    from ...module_utils._planning.shapes import ChipResult, Facts
+    from ...module_utils._planning.shapes import ChipResult, Facts, LostChips
 
 UNFINISHED = "a rollout began this host and did not finish it. Run rollout again"
 # Refusals that only repeat what a sick host shows.
@@ -64,9 +64,32 @@ def _hardware(facts: Facts) -> list[Problem]:
     return [(Outcome.SICK, text) for text in sickness(facts)]
 
 
+def _unexcused(facts: Facts, intent: Intent) -> list[int]:
+    """The missing chips that the layout ignores only because export or capacity wrote it so."""
+    return sorted(set(intent.report_missing) - {chip["phy_id"] for chip in facts["chips"]})
+
+
+def unexcused_loss(facts: Facts, intent: Intent) -> LostChips:
+    """The lost chips, less those that have left the bus and that a rule of the user's own ignores."""
+    lost = facts["lost_chips"]
+    if not _left_the_bus(facts):
+        return lost
+    rules, ours = parsed(intent.rules or []), set(intent.report_missing)
+    left = absent_chips(Node.from_facts(facts), rules).lost
+    named = {phy_id for rule in rules if rule.ignore for phy_id in rule.chips or ()}
+    ids = [phy_id for phy_id in lost["phy_ids"] if phy_id in ours or (left and phy_id not in named)]
+    count = left + len(ours.intersection(ids) & named if lost["phy_ids"] else _unexcused(facts, intent))
+    return {**lost, "count": min(lost["count"], max(count, len(ids))), "phy_ids": ids}
+
+
 def _missing_cards(facts: Facts, intent: Intent) -> Iterator[Problem]:
-    if _left_the_bus(facts) and absent_chips(Node.from_facts(facts), parsed(intent.rules or [])).lost:
+    gone, unexcused = _left_the_bus(facts), _unexcused(facts, intent)
+    all_listed = facts["state"] in ("ready", "no_hardware") and not facts["lost_chips"]["count"]
+    if gone and absent_chips(Node.from_facts(facts), parsed(intent.rules or [])).lost:
         yield Reason.CHIP_UNAVAILABLE, "; ".join(facts["errors"])
+    elif unexcused and (gone or all_listed):
+        advice = f"Repair the card or, to accept its loss, take it out of {REPORT_MISSING}"
+        yield Reason.CHIP_UNAVAILABLE, f"chip {', '.join(map(str, unexcused))} is missing. {advice}"
 
 
 def _rivals(review: Review, facts: Facts, intent: Intent) -> Iterator[Problem]:

@@ -14,7 +14,7 @@ from ...module_utils._errors import AscendError, Reason
 
 # Every variable that a user may set. A test holds them to the roles' argument specs.
 _BY_PREFIX = {
-    "ascend": "hosts root timeout expect_chips",
+    "ascend": "hosts root timeout expect_chips report_missing",
     "vnpu": "layout layouts persist max_impact override on_busy cdi cdi_library_path plan undo root timeout",
     "rollout": "batch max_failures before_tasks verify_tasks after_tasks drain evict node_name kubectl drain_args "
     "wait_seconds plugin_namespace plugin_selector whole_resource root timeout",

@@ -11,7 +11,7 @@ from .._report.files import render_files
 from . import store
 from .entries import Entry, Finding
 from .files import locked_folder, write_files
-from .findings import judge
+from .findings import judge, unexcused_loss
 from .outcomes import Outcome, Row, Summary
 from .records import Record
 from .table import fold, wrap
@@ -53,6 +53,7 @@ def _read(record: Record, now: datetime) -> tuple[Row, Entry | None]:
         "findings": findings,
         "drifted_chips": [chip["phy_id"] for chip in found.plan],
         "plan": found.plan,
+        "lost_chips": unexcused_loss(record.facts, record.intent),
         "facts": record.facts,
     }
     return record.row(found.status, "; ".join(text for _kind, text in found.problems)), entry

@@ -8,6 +8,7 @@ from collections import Counter
 from typing import TYPE_CHECKING, Any, Iterable, Mapping, Sequence
 
 from ...module_utils._planning.busy import holder_name
+from .._fleet.layouts import NONE
 from .._fleet.sickness import symptoms
 from .tally import Chip, Device, Host, State
 
@@ -73,6 +74,7 @@ def _chip_row(host: Host, chip: Chip) -> dict[str, Any]:
         **facts,
         **_place(host, chip),
         **{state.value: states[state] for state in State},
+        "layout": None if host.entry["layout"] == NONE else host.entry["layout"],
         "health": chip.health,
         "problem": chip.facts and ", ".join(symptoms(chip.facts)),
         "drifted": chip.drifted,

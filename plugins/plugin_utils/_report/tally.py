@@ -123,6 +123,9 @@ def _chips(entry: Entry, facts: Facts, findings: list[Finding], current: bool) -
 
 def _host(name: str, entry: Entry, now: datetime) -> Host:
     facts, gathered_at, last_findings = entry["facts"], entry["gathered_at"], entry["last_findings"]
+    if facts and "lost_chips" in entry:
+        facts = {**facts, "lost_chips": entry["lost_chips"]}
+        entry = {**entry, "facts": facts}
     read_at = datetime.strptime(gathered_at, READ_TIME) if gathered_at else None
     unread, old = entry["status"] in UNREAD, read_at is not None and now - read_at > OLD_AFTER
     if facts and unread and not last_findings and any(map(chip_is_sick, facts["chips"])):  # release 0.1.0 kept none

@@ -19,11 +19,19 @@ argument_specs:
       report_timeout:
         description: Seconds that the driver may stay silent. Defaults to C(ascend_timeout), else 180.
         type: float
+      ascend_report_missing:
+        description: Physical ids of chips to report when they are missing, even though the layout ignores them.
+        type: list
+        elements: int
   audit:
     short_description: Fail on any difference from inventory
     description:
       - Fails the hosts with drift, a sick chip or another manager, and those that are unreachable.
     options:
+      ascend_report_missing:
+        description: Physical ids of chips to report when they are missing, even though the layout ignores them.
+        type: list
+        elements: int
       report_root:
         description: Where the node's files are found. Defaults to C(ascend_root), else C(/).
         type: str
