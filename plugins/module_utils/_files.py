@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
+import fcntl
 import os
 import stat
+import sys
 
 from ._errors import AscendError, Reason
+
+_GET_FLAGS, _APPEND_OR_IMMUTABLE = 0x80086601, 0x30  # FS_IOC_GETFLAGS, and chattr's a and i
 
 
 def read_text(path: str) -> str:
@@ -29,6 +34,21 @@ def list_folder(path: str) -> list[str]:
         return []
 
 
+def rename_problem(path: str) -> str | None:
+    """What keeps even root from renaming a file, or another onto it."""
+    mounts = set()
+    for target in (os.path.dirname(path), *([] if os.path.islink(path) else [path])):
+        with contextlib.suppress(OSError):  # absent, or on a file system without attributes
+            opened = os.open(target, os.O_RDONLY | os.O_NONBLOCK)
+            try:
+                mounts.add(read_pairs(f"/proc/self/fdinfo/{opened}", ":").get("mnt_id"))
+                if int.from_bytes(fcntl.ioctl(opened, _GET_FLAGS, bytes(8))[:4], sys.byteorder) & _APPEND_OR_IMMUTABLE:
+                    return f"{target} is append-only or immutable, so {path} cannot be replaced. Run `chattr -ai` on it"
+            finally:
+                os.close(opened)
+    return f"{path} is a mount point, so it cannot be replaced. Mount its folder instead" if len(mounts) > 1 else None
+
+
 def write_problem(path: str, copies: int = 2) -> str | None:
     """Why the file cannot be replaced, as far as that shows without trying. That takes room for `copies` of it."""
     folder, name = os.path.split(path)
@@ -47,7 +67,7 @@ def write_problem(path: str, copies: int = 2) -> str | None:
         return f"The file system of {folder} is full, so {name} cannot follow the change. Free some space"
     if disk.f_files and inodes < copies:
         return f"The file system of {folder} is out of inodes, so {name} cannot follow the change. Remove some files"
-    return None
+    return rename_problem(path)
 
 
 def check_trusted(root: str, paths: list[str]) -> None:

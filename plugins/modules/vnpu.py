@@ -51,7 +51,8 @@ options:
       - V(present) creates the vNPUs that are missing.
       - V(absent) destroys the vNPU with the given O(id) or, without an id, all of the chip's vNPUs of the O(template).
       - V(retired) is for a chip that has left the node for good. It removes the chip's lines from the boot file, so
-        that the node no longer counts the chip as lost. It is refused while the driver still lists the chip.
+        that the node no longer counts the chip as lost. It also removes the chip's saved sharing.
+        It is refused while the driver still lists the chip.
     type: str
     choices: [present, absent, retired]
     default: present

@@ -52,3 +52,7 @@ def test_a_container_sees_its_own_device_and_no_other(make_node, tmp_path, engin
     assert "unresolvable CDI devices" in start("100-vir04").stderr
     lib64 = "/usr/local/Ascend/driver/lib64"
     check("100-vir02", "vdavinci100", library_path=f"{lib64}/common:{lib64}/driver ")
+
+    node.reboot("none")  # the spec now offers a vNPU that is gone
+    stale = start("100")
+    assert stale.returncode != 0 and "vdavinci100" in stale.stderr and not stale.stdout

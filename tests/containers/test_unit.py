@@ -49,7 +49,9 @@ def _mask(root):
 @pytest.mark.parametrize(
     ("damage", "then"),
     [
-        (lambda root: (root / PROGRAM).write_bytes(b"another release"), "unit"),
+        (lambda root: zipfile.ZipFile(root / PROGRAM, "w").close(), "unit"),
+        (lambda root: os.truncate(root / PROGRAM, 100), None),
+        (lambda root: (root / UNIT).write_text((root / UNIT).read_text().replace("ExecStart=", "ExecStart=/x")), None),
         (lambda root: (root / PROGRAM).chmod(0o666), "unit"),
         (lambda root: (root / PROGRAM).unlink(), None),
         (lambda root: (root / LINK).unlink(), None),

@@ -202,3 +202,24 @@ def test_a_disk_on_which_the_driver_would_lose_the_saved_lines_is_refused(make_n
     disk(node.root / "etc").spoil(how)
     refused("boot_file", MODULE, node, device_share=True, persist=persist)
     assert at_boot(node) == [True, False]
+
+
+@pytest.mark.parametrize("shared", [0, 1])
+def test_the_chip_that_a_duo_has_left_never_gets_the_sharing_of_the_dead_one(make_node, shared):
+    node = make_node("300i-duo", chips=2, boot_script="open", driver_version="25.5.1")
+    assert run(MODULE, node, device_share=True, chips=shared)["changed"]
+    node.set_chip(0, state="dead")
+    node.reboot()
+    assert ([ok for ok, _line in restore(node)], node.device_share(1), at_boot(node)) == ([False], False, [None])
+    refused("chip_unavailable", MODULE, node, device_share=True, chips=1)
+
+
+@pytest.mark.parametrize("machine", ["910b4", "310p"])
+def test_the_sharing_of_an_unplugged_chip_fails_the_restore_until_the_chip_is_retired(make_node, machine):
+    node = make_node(machine, chips=2, boot_script="open", driver_version="25.5.1")
+    run(MODULE, node, device_share=True)
+    node.unplug(1)
+    node.reboot()
+    assert [ok for ok, _line in restore(node)] == [True, False]
+    retired = [run("vnpu", node, chip=1, state="retired", check=check)["changed"] for check in (True, False, False)]
+    assert (retired, share_file(node).read_text().count("-d 1"), restore(node)) == ([True, True, False], 1, [])

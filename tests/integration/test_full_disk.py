@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.modules import apply, content, four_ways, refused, run, snapshot
+from support.modules import SIMULATOR, apply, content, four_ways, refused, run, snapshot
 from support.promises import Before, saved_ids
 
 RESPLIT, ADDITIVE = [{"chips": 0, "split": 4}], [{"chips": 0, "vnpus": ["vir04", "vir02"]}]
@@ -117,3 +117,51 @@ def test_a_disk_that_fills_in_mid_change_loses_nothing(node, disk, persist, what
     assert node.boot_file.read_bytes().startswith(b"# mine\nvnpu_config_recover:enable\n")
     assert saved_ids(node) >= (set(content(node)) if persist or result["failed"] else {116})
     assert list(snapshot(node)[1]) == ["vnpu.cfg"]
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("name", ["etc/vnpu.cfg", "etc/vnpu.cfg.bak"])
+def test_a_file_that_is_a_mount_point_is_refused_first(node, name):
+    path = node.root / name
+    path.touch()
+    subprocess.run(["mount", "--bind", path, path], check=True)
+    try:
+        for persist in (True, False):
+            assert "mount point" in refused("boot_file", "vnpu_layout", node, layout=RESPLIT, persist=persist)["msg"]
+    finally:
+        subprocess.run(["umount", path], check=True)
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("name", ["etc", "etc/vnpu.cfg"])
+@pytest.mark.parametrize("attribute", "ai")
+def test_an_append_only_or_immutable_file_or_folder_is_refused_first(node, name, attribute):
+    etc, aside = node.root / "etc", node.root / "aside"
+    shutil.copytree(etc, aside)
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "mode=755", "none", etc], check=True)
+    try:
+        shutil.copytree(aside, etc, dirs_exist_ok=True)
+        subprocess.run(["chattr", f"+{attribute}", node.root / name], check=True)
+        refused("boot_file", "vnpu_layout", node, layout=RESPLIT)
+    finally:
+        subprocess.run(["umount", etc], check=True)
+
+
+@pytest.mark.parametrize("persist", [True, False])
+@pytest.mark.parametrize("setting", ["readonly_etc", "full_etc"])
+def test_a_driver_that_alone_cannot_write_is_found_out_before_any_destroy(node, setting, persist):
+    node.configure(**{setting: True})
+    before = snapshot(node)
+    result = apply(node, RESPLIT, persist=persist)
+    assert (result["reason"], result["changed"], snapshot(node)) == ("boot_file", False, before)
+
+
+@pytest.mark.parametrize("function, destroys", [("dcmi_set_destroy_vdevice", 1), ("dcmi_create_vdevice", 2)])
+def test_a_driver_that_loses_its_file_in_mid_change_destroys_no_more_and_all_comes_back(node, function, destroys):
+    node.create_vnpu(0, "vir01")
+    before = content(node), node.boot_file.read_bytes()
+    node.set_fault(function, "run", nth=1, then=f"{SIMULATOR} configure {node.root} readonly_etc=true")
+    node.clear_calls()
+    result = apply(node, RESPLIT)
+    assert (result["rolled_back"], content(node), node.boot_file.read_bytes()) == (True, *before)
+    assert [call["function"] for call in node.calls()].count("dcmi_set_destroy_vdevice") == destroys

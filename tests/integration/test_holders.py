@@ -414,3 +414,28 @@ def test_defer_fails_if_the_undo_does(node):
     node.set_fault(CREATE, "error")
     result = apply(node, WHOLE, on_busy="defer")
     assert (result["reason"], result["rolled_back"], result["changed"]) == ("in_use", False, True)
+
+
+@pytest.mark.parametrize(
+    "command, who",
+    [
+        ("dra serve -presetVirtualDevice=false", "dra"),
+        ("dra --v=2 serve --presetVirtualDevice=false", "dra"),
+        ("/sbin/tini -- dra -presetVirtualDevice=false", "dra"),
+        ("dumb-init sh -c 'dra -presetVirtualDevice=false'", "dra"),
+        ("sh -c 'dra -presetVirtualDevice=false>/var/log/x'", "dra"),
+        ("sh -c 'dra 2>&1 </dev/null -presetVirtualDevice=0 &>>\"/a b\"'", "dra"),
+        ("sh -c 'device-plugin 2>&1 -shareDevCount=4>/x'", "The vendor's device plugin"),
+        ("device-plugin serve -presetVirtualDevice=false", None),
+        ("tini -- device-plugin serve -presetVirtualDevice=false", None),
+        ("dra -- -presetVirtualDevice=false", None),
+        ("sudo -u root /bin/grep -e -presetVirtualDevice=false /etc", None),
+        ("tini -- vim x -presetVirtualDevice=false", None),
+        ("ssh other dra -presetVirtualDevice=false", None),
+    ],
+)
+def test_a_manager_is_found_behind_subcommands_init_programs_and_redirections(make_node, command, who):
+    node = make_node("310p", chips=1)
+    node.start_process(command)
+    names = [each["name"] for each in facts(node)["other_managers"]]
+    assert [name.startswith(f"{who} ") for name in names] == ([True] if who else [])

@@ -85,3 +85,22 @@ def test_an_empty_layout_passes_on_an_unreadable_node_unless_more_was_asked(make
     for option in ({"cdi": True}, {"expect_chips": 2}):
         assert apply(node, [], **option)["reason"] == "no_driver"
     assert apply(make_node("310p"), [], expect_chips=-1)["reason"] == "invalid_option"
+
+
+def test_a_rule_for_a_card_that_never_was_does_not_excuse_a_lost_one(make_node):
+    node = make_node("910b4", chips=4)
+    address = apply(node, HALVES) and facts(node)["chips"][2]["pci_address"]
+    node.unplug(2)
+    for ghost in ({"pci": "0000:99:00.0"}, {"chips": 7}):
+        assert "{chips: 2, ignore: true}" in refuse(node, [{**ghost, "ignore": True}, *HALVES])
+    result = apply(node, [{"pci": address, "ignore": True}, *HALVES], expect_chips=4)
+    assert not result["failed"] and f"lost chip 2. Rule 1 ignores {address}" in result["warnings"][0]
+
+
+def test_nor_does_it_make_up_expect_chips_unseen(make_node):
+    layout = [{"chips": 7, "ignore": True}, {"split": 1}]
+    gap, no_trace = make_node("910b4", chips=2), make_node("910b4", chips=2)
+    gap.unplug(0)
+    no_trace.unplug(1)
+    assert "ignores chip 7, but not chip 0" in refuse(gap, layout, expect_chips=2)
+    assert "Chip 7, which the layout ignores, is taken" in apply(no_trace, layout, expect_chips=2)["warnings"][0]

@@ -6,8 +6,8 @@ import threading
 
 import pytest
 
-from ansible_collections.npufleet.ascend.plugins.module_utils._node.restorer import PROGRAM, UNIT_FILE, UNIT_LINK
 from support.modules import apply, content, facts, four_ways, refused, run, snapshot
+from support.restore import install
 
 HALVES = [{"chips": 0, "split": 2}]
 MODE, START, END = "vnpu_config_recover:enable\n", "[vnpu-config start]\n", "[vnpu-config end]\n"
@@ -331,9 +331,8 @@ def test_lines_that_nothing_replays_are_not_called_saved(node):
 def test_with_our_unit_the_modules_keep_the_lines_that_the_driver_does_not(make_node):
     node = make_node("a3", chips=2)
     apply(node, HALVES)
-    for name in (UNIT_FILE, UNIT_LINK, PROGRAM):
-        (node.root / name).parent.mkdir(parents=True, exist_ok=True)
-        (node.root / name).write_text("installed")
+    (node.root / "etc/systemd/system").mkdir(parents=True, exist_ok=True)
+    assert install(node)["changed"]
     for split, ids in ((2, {100, 101}), (4, {100, 101, 102, 103}), (1, set())):
         result = four_ways("vnpu_layout", node, layout=[{"chips": 0, "split": split}])
         assert ({vnpu["id"] for vnpu in result["vnpus"] if vnpu["saved"]}, result["warnings"]) == (ids, [])

@@ -74,3 +74,21 @@ def test_a_module_that_takes_no_layout_does_not_advise_editing_one(make_node, mo
     for node in nodes:
         message = run(module, node, chip=0, **arguments)["msg"].replace(str(node.root), "")
         assert "layout" not in message and "split: 1" not in message
+
+
+def test_a_new_vnpu_must_fit_beside_the_saved_ones_that_are_not_live(make_node):
+    node = make_node("910b4", chips=1)
+    run("vnpu_layout", node, layout=[{"split": 2}])
+    node.reboot("none")
+    assert "vNPU 101 (vir10" in refused("does_not_fit", "vnpu", node, chip=0, template="vir05_1c_8g")["msg"]
+    four_ways("vnpu", node, chip=0, id=101, state="absent")
+    four_ways("vnpu", node, chip=0, template="vir05_1c_8g")
+    node.reboot()
+    assert len(content(node)) == 2
+
+
+def test_a_new_vnpu_leaves_the_vgroup_of_a_saved_one_free(node):
+    node.reboot("none")
+    four_ways("vnpu", node, chip=0, template="vir04")
+    node.reboot()
+    assert content(node) == {100: "vir02", 101: "vir04"}

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Callable, Collection, Iterator, Sequence
 
 from .._dcmi.codes import CHIP_BUSY, INVALID_PARAMETER, DriverError
 from .._errors import AscendError, Reason
+from .._node.boot_file import read_boot_file
 from .._node.chip import ChipReading
 from .._node.holders import vnpu_is_dynamic
 from .._node.survey import Survey
@@ -16,6 +17,8 @@ from .boot_writer import rescue_backup
 
 if TYPE_CHECKING:
     from .._planning.shapes import Holder
+
+CANNOT_SAVE = "The driver cannot write /etc/vnpu.cfg"
 
 
 class Stuck(AscendError):
@@ -70,7 +73,7 @@ class Calls:
         journal.destroys.add(vnpu_id)
         try:
             with self._taking(chip, [vnpu_id]):
-                self._act(
+                clean = self._act(
                     chip,
                     f"Destroying vNPU {vnpu_id}",
                     lambda: self._driver.destroy_vnpu(chip.address, vnpu_id),
@@ -83,6 +86,10 @@ class Calls:
                 self._survey.look_again([chip])
                 raise self._busy(chip, [vnpu_id], error) from None
             raise
+        if not clean and chip.traits.recovery:
+            file = read_boot_file(self._survey.root)
+            if file.driver_saves and any(line.id == vnpu_id for line in file.saved_lines()):
+                raise AscendError(Reason.BOOT_FILE, f"{CANNOT_SAVE}: it destroyed vNPU {vnpu_id} and left its line")
 
     def create(self, journal: Journal, vnpu: Vnpu) -> None:
         chip = journal.chip
@@ -107,7 +114,8 @@ class Calls:
                 raise AscendError(Reason.UNSUPPORTED, f"{error}. {hint}") from None
             raise
 
-    def _act(self, chip: ChipReading, doing: str, call: Callable[[], Any], took_effect: Callable[[Any], bool]) -> None:
+    def _act(self, chip: ChipReading, doing: str, call: Callable[[], Any], took_effect: Callable[[Any], bool]) -> bool:
+        """False if the call took effect in spite of an error."""
         try:
             call()
         except DriverError as error:
@@ -121,6 +129,8 @@ class Calls:
             if not took_effect(chip.read_vnpus(self._driver)):
                 raise Refused(message, error.code, error.reason) from None
             self._warnings.append(f"{message}; it took effect all the same")
+            return False
+        return True
 
     def _busy(self, chip: ChipReading, destroyed: list[int], error: DriverError) -> AscendError:
         holders = blocking(chip.holders, destroyed, ())

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
-import os
 from functools import partial
 from typing import NamedTuple, Sequence
 
@@ -15,11 +13,8 @@ from .._node.chip import ChipReading
 from .._node.faults import attempt
 from .._node.survey import Survey
 from .._node.switch_files import Key, SwitchFile
-from .lock import locked
-from .saved_file import replace_file
+from .switch_writer import save_switches
 from .switches import Switch
-
-_LOCK_SECONDS = 10
 
 
 class Setting(NamedTuple):
@@ -34,6 +29,12 @@ class Setting(NamedTuple):
 def switched_with(survey: Survey, chip: ChipReading) -> list[ChipReading]:
     """The chips that one call switches. A dead die's call would reach the node's first chip instead."""
     card = chip.address.card_id
+    if survey.may_have_moved(chip):
+        raise AscendError(
+            Reason.CHIP_UNAVAILABLE,
+            f"Sharing is saved by position, and chip {chip.address.phy_id} may have taken that of a chip which the "
+            "driver has lost. Repair the card first",
+        )
     if not chip.traits.dies or card is None:
         return [chip]
     dies = [each for each in survey.chips.values() if each.address.card_id == card]
@@ -48,13 +49,8 @@ def switched_with(survey: Survey, chip: ChipReading) -> list[ChipReading]:
 def turn(survey: Survey, file: SwitchFile, key: Key, on: bool, to_save: frozenset[Key] | None) -> None:
     """The library doubles a line that it has, and takes a Duo's two lines for one where the card's id is long."""
     survey.driver.call(f"set_{file.switch}", key, int(on))
-    if to_save is None:
-        return
-    lock = os.path.join(survey.root, f"run/{file.name}_cfg_lock/{file.name}_cfg_lock_flag")
-    with locked(lock, fcntl.lockf, _LOCK_SECONDS):
-        saved = file.read(survey.root)
-        if saved.recover and (saved.doubled or saved.turned_on != to_save):
-            replace_file(file.path(survey.root), file.rewritten(survey.root, to_save), 0o600)
+    if to_save is not None:
+        save_switches(survey.root, file, to_save)
 
 
 class Lasting:

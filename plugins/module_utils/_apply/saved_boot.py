@@ -20,7 +20,10 @@ from .._planning.boot_text import END, START, BootText, command
 from .._planning.model import BootLine, Plan, Vnpu
 from .._planning.policy import Policy
 from .boot_writer import rescue_backup, rewrite
+from .calls import CANNOT_SAVE
 from .saved_file import SavedFile, reserve
+
+_FILE_PROBLEM = -8005  # what the calls about recovery make of any trouble with the file or its lock
 
 
 def _driver_has_recovery(survey: Survey) -> bool:
@@ -64,7 +67,7 @@ class SavedBootFile(SavedFile):
         self._had_backup = os.path.lexists(f"{self._path}.bak")
         self._was_live = {vnpu[:2] for chip in survey.chips.values() for vnpu in chip.vnpus or ()}
         self._has_recovery: bool | None = None
-        self._kept_in_step = self._driver_writes = False
+        self._kept_in_step = self._driver_writes = self._destroys = False
         self._spares: list[int] = []
 
     def _rewrite(self, edit: Callable[[BootFile], bytes | None]) -> None:
@@ -103,6 +106,21 @@ class SavedBootFile(SavedFile):
         except OSError as error:
             if error.errno not in (errno.EOPNOTSUPP, errno.EISDIR):  # no nameless files here
                 raise AscendError(Reason.BOOT_FILE, f"{self._path} cannot be written: {error}") from None
+        self._destroys = any(each.destroyed for each in plan.chips)
+        if self._destroys and not self._driver_can_write():
+            raise AscendError(Reason.BOOT_FILE, f"{CANNOT_SAVE}. Check the disk, and any security policy for /etc")
+
+    def _driver_can_write(self) -> bool:
+        """Switching recovery on where it is on has the driver write the file anew, and touches no vNPU."""
+        if not (self._has_recovery and read_boot_file(self._root).driver_saves):
+            return True
+        try:
+            self.survey.driver.call("set_vnpu_config_recover_mode", (), 1)
+        except DriverError as error:
+            if error.code is None and not error.unsupported:
+                raise
+            return error.code != _FILE_PROBLEM
+        return not _cut_short(read_boot_file(self._root))
 
     def _whole(self, current: BootFile) -> BootText:
         """The file's text, with what a failed rewrite took from it, and with its comments where they were."""
@@ -139,7 +157,14 @@ class SavedBootFile(SavedFile):
 
     def before_undo(self) -> None:
         """A driver that cannot save a vNPU destroys it again. With recovery off, until put_back, it does not try."""
-        if self._driver_writes and (_cut_short(read_boot_file(self._root)) or boot_write_problem(self._root)):
+        file = read_boot_file(self._root)
+        gone = self._was_live - {vnpu[:2] for chip in self.survey.chips.values() for vnpu in chip.vnpus or ()}
+        if self._driver_writes and (
+            _cut_short(file)
+            or boot_write_problem(self._root)
+            or any(line[1:3] in gone for line in file.saved_lines())
+            or (self._destroys and not self._driver_can_write())
+        ):
             self._rewrite(lambda current: self._whole(current)._replace(recover=False).encode())
 
     def put_back(self, restored: Collection[int]) -> None:

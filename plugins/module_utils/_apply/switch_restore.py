@@ -7,7 +7,7 @@ from typing import Iterator
 
 from .._errors import AscendError
 from .._node.survey import Survey
-from .._node.switch_files import POLICY_FILE, SHARE_FILE, Key, SwitchFile
+from .._node.switch_files import POLICY_FILE, SHARE_FILE, Key, SwitchFile, as_options
 from .lasting import switched_with, turn
 
 
@@ -34,6 +34,8 @@ def _restore(survey: Survey, file: SwitchFile, names: dict[Key, str]) -> Iterato
                 yield (True, f"{names[key]} is restored") if read() else (False, f"The driver did not set {names[key]}")
         except (AscendError, OSError) as error:
             yield False, f"{names[key]} is not restored: {error}"
+    for key in sorted(saved.turned_on - {part for each in names for part in (each, each[:1])}) if saved.recover else ():
+        yield False, f"{file.name} of{as_options(key)} is not restored: the driver lists no chip there"
 
 
 def restore_switches(survey: Survey) -> Iterator[tuple[bool, str]]:

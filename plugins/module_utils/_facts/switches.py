@@ -29,7 +29,8 @@ def add_switches(survey: Survey, facts: Facts) -> None:
     for chip in facts["chips"]:
         reading = survey.chips[chip["phy_id"]]
         key, dies = reading.address.key, reading.traits.dies
-        chip["device_share_at_boot"] = shares.saves(key) and is_replayed(root, key, dies) if shares else None
+        known = shares and not survey.may_have_moved(reading)
+        chip["device_share_at_boot"] = shares.saves(key) and is_replayed(root, key, dies) if known else None
     if any(chip.traits.dies for chip in survey.chips.values()):
         policy = _read(facts, driver.number, "get_multi_die_policy", ())
         facts["multi_die_policy"] = dict(enumerate(POLICY_FILE.words)).get(policy)

@@ -6,7 +6,7 @@ import os
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._errors import AscendError, Reason
-from .._files import read_text, write_problem
+from .._files import read_text, rename_problem, write_problem
 from .._planning.boot_text import BootText, driver_mode, parse
 from .restorer import restored_by
 
@@ -63,7 +63,7 @@ def boot_write_problem(root: str) -> str | None:
             return f"The driver's lock {lock} cannot be made: its folder is full or read-only"
     elif os.path.isdir(lock) or not os.access(lock, os.W_OK):
         return f"The driver's lock {lock} cannot be opened for writing"
-    return write_problem(path, SPARE_COPIES + 2)
+    return write_problem(path, SPARE_COPIES + 2) or rename_problem(f"{path}.bak")
 
 
 def _read(path: str) -> bytes | None:

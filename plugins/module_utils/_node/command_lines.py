@@ -11,6 +11,8 @@ from typing import Iterator, NamedTuple
 _SHELL, _PYTHON = r"(ba|da|a|k|z)?sh", r"(python|pypy)[0-9.]*[dmt]?"
 _OTHER_INTERPRETER = r"(perl|ruby|node)[0-9.]*|Rscript"
 _PREFIX = r"\w+=.*|exec|env|nohup|then|else|do"
+_INIT = r"tini(-static)?|dumb-init|docker-init|catatonit"
+_REDIRECTION = r"(?:(?<!\S)\d+|&)?[<>]+[&|]?"
 _SECRET = r"[=@]|:."  # key=value, a URL, user:password; not VLLM::Worker
 # The device plugin's flags. Go gives a flag the next word unless it is a boolean.
 _BOOLEANS = (
@@ -64,12 +66,15 @@ def _interpreted(argv: list[str]) -> Interpreted:
 
 def _commands(code: str) -> Iterator[list[str]]:
     # Before Python 3.8, shlex finds no operator inside a word.
-    lexer = shlex.shlex(re.sub(r"([;&|()\n])", r" \1 ", code.replace("\\\n", " ")), posix=True)
+    code = re.sub(_REDIRECTION, " > ", code.replace("\\\n", " "))
+    lexer = shlex.shlex(re.sub(r"([;&|()\n])", r" \1 ", code), posix=True)
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t", True, ""
     words: list[str] = []
     try:
         for word in lexer:
-            if word not in set(";&|()\n"):
+            if word == ">":
+                lexer.get_token()
+            elif word not in set(";&|()\n"):
                 words.append(word)
             else:
                 yield words
@@ -81,6 +86,9 @@ def _commands(code: str) -> Iterator[list[str]]:
 
 def programs(argv: list[str]) -> Iterator[list[str]]:
     """What a process runs, each with its arguments: an interpreter's script, or the commands of `sh -c`."""
+    if re.fullmatch(_INIT, os.path.basename(argv[0])):
+        after = argv.index("--") + 1 if "--" in argv and argv[1].startswith("-") else 1
+        argv = list(dropwhile(lambda word: word.startswith("-"), argv[after:])) or argv
     found = _interpreted(argv)
     if found.code is None:
         yield argv[found.script or 0 :]
@@ -90,11 +98,14 @@ def programs(argv: list[str]) -> Iterator[list[str]]:
         yield from programs(command) if command else ()
 
 
-def go_flags(arguments: list[str]) -> dict[str, str]:
+def go_flags(arguments: list[str], subcommands: bool = False) -> dict[str, str]:
     """As Go's flag package reads them. A flag that is not known takes the next word unless that is a flag too."""
     flags, position = {}, 0
     while position < len(arguments):
         found = re.fullmatch(r"(?s)--?([^-=][^=]*)(?:=(.*))?", arguments[position])
+        if not found and subcommands and arguments[position] != "--":
+            position += 1
+            continue
         if not found:
             break
         name, value, position = found[1], found[2], position + 1

@@ -16,6 +16,8 @@ _REPLAY_SCRIPTS = ("vnpu_config_recover.sh", "device_boot_init.sh")
 _WORTH_READING = re.compile(r"device-plugin|\.sh|presetVirtualDevice|shareDevCount|use310PMixedInsert")
 # Their arguments are text, whatever these look like.
 _TEXT_TOOLS = r"[efpz]?grep|rg|ag|[gm]?awk|sed|n?vim?|view|nano|emacs|less|more|man|echo|printf|pkill|cat|tail"
+_RUNS_ELSEWHERE = r"ssh|kubectl|helm|git"
+_PLUGIN = r"(ascend-)?device-plugin"
 _GO_TRUE, _GO_FALSE = ("1", "t", "T", "true", "TRUE", "True"), ("0", "f", "F", "false", "FALSE", "False")
 _SWEEPS = "destroys vNPUs that no pod holds"
 _FIRST_PID_NAMESPACE = "pid:[4026531836]"  # a constant of the kernel
@@ -69,7 +71,10 @@ def _running(root: str) -> Iterator[tuple[int, str, dict[str, str]]]:
         for argv in programs(_argv(command_line)) if _WORTH_READING.search(command_line) else ():
             program = os.path.basename(argv[0])
             if not re.fullmatch(_TEXT_TOOLS, program):
-                yield pid, program, go_flags(argv[1:])
+                # The plugin has no subcommands. Nor is a program one, as after sudo: it has a process of its own.
+                plain = f"{_PLUGIN}|{_TEXT_TOOLS}|{_RUNS_ELSEWHERE}"
+                subcommands = not any(re.fullmatch(plain, os.path.basename(word)) for word in argv)
+                yield pid, program, go_flags(argv[1:], subcommands)
 
 
 def find_agents(root: str) -> Agents:
@@ -83,7 +88,7 @@ def find_agents(root: str) -> Agents:
         elif program == "ascend-device-plugin" and "config_file" in flags:
             managers["HAMi"] = {"name": "HAMi's device plugin", "pid": pid, "conflict": _SWEEPS, "dynamic": True}
             continue
-        is_plugin = program in ("device-plugin", "ascend-device-plugin")
+        is_plugin = re.fullmatch(_PLUGIN, program) is not None
         who = "The vendor's device plugin" if is_plugin else harmless(program) or "A program"
         plugin = plugin or is_plugin
         single_die = single_die or flags.get("useSingleDieMode") in _GO_TRUE

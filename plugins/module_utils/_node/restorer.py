@@ -26,10 +26,21 @@ def _calls(script: str, replay: str) -> bool:
     return any(replay in command and not re.match(_ONLY_NAMES_IT, command) for command in commands)
 
 
+def _unit_can_run(root: str) -> bool:
+    """Its Python is there, and the program ends as a zip file does. A masked unit reads as empty."""
+    start = re.search(r'(?m)^ExecStart=(?:"([^"]+)"|(\S+))', read_text(os.path.join(root, UNIT_FILE)))
+    if not start or not os.access((start[1] or start[2]).replace("%%", "%"), os.X_OK):
+        return False
+    try:
+        with open(os.path.join(root, PROGRAM), "rb") as program:
+            program.seek(-22, os.SEEK_END)
+            return program.read(4) == b"PK\5\6"
+    except OSError:
+        return False
+
+
 def restored_by(root: str, replay: str = "vnpu_config_recover.sh") -> Literal["unit", "driver"] | None:
     """`replay` is the vendor's script for the file in question."""
-    # A masked unit is a link to /dev/null, or an empty file.
-    files = (os.path.join(root, name) for name in (UNIT_FILE, PROGRAM))
-    if os.path.lexists(os.path.join(root, UNIT_LINK)) and all(os.path.isfile(f) and os.path.getsize(f) for f in files):
+    if os.path.lexists(os.path.join(root, UNIT_LINK)) and _unit_can_run(root):
         return "unit"
     return "driver" if _calls(read_text(os.path.join(root, _BOOT_SCRIPT)), replay) else None

@@ -73,6 +73,15 @@ class Survey:
             if phy_id in self.called_busy and not chip.holders:
                 chip.holders = chip_holders(self.root, phy_id, (), (), [Sighting(phy_id, "context", 0, ())])
 
+    def may_have_moved(self, chip: ChipReading) -> bool:
+        """A Duo's chip ids and a 950's device ids are positions among the chips that started."""
+        address = chip.address
+        if address.card_id is None:
+            return address.logic_id != address.phy_id and len(self._on_bus) > len(self.chips)
+        listed = sum(each.address.card_id == address.card_id for each in self.chips.values())
+        on_card = sum(each[0] == chip.pci_address for each in self._on_bus)
+        return chip.traits.twins and address.device_id == 0 and listed < on_card
+
     @property
     def expects_recovery(self) -> bool:
         recovering = any(chip.traits.recovery and (chip.pci_address or self._on_bus) for chip in self.chips.values())

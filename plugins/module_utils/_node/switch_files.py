@@ -26,6 +26,10 @@ class SavedSwitches(NamedTuple):
         return self.recover and bool({key, key[:1]} & self.turned_on)
 
 
+def as_options(key: Key) -> str:
+    return "".join(f" -{option} {number}" for option, number in zip("ic", key))
+
+
 class SwitchFile(NamedTuple):
     name: str
     switch: str  # as in the names of its getter and setter
@@ -47,8 +51,7 @@ class SwitchFile(NamedTuple):
         return f"[{self.word}-config start]\n", f"[{self.word}-config end]\n"
 
     def _lines(self, turned_on: Iterable[Key]) -> str:
-        ids = ("".join(f" -{option} {number}" for option, number in zip("ic", key)) for key in sorted(turned_on))
-        return "".join(f"npu-smi set -t {self.word}{each} -d 1\n" for each in ids)
+        return "".join(f"npu-smi set -t {self.word}{as_options(key)} -d 1\n" for key in sorted(turned_on))
 
     def fresh(self, recover: bool, turned_on: Iterable[Key]) -> str:
         start, end = self._markers

@@ -16,6 +16,12 @@ class Absent(NamedTuple):
     ignored: int  # absent chips that the layout ignores
     lost: int  # lost chips that it does not ignore
     refusal: AscendError | None
+    unconfirmed: frozenset[int | str] = frozenset()  # as in Plan
+    presumed: tuple[str, ...] = ()
+
+
+def _bus(address: str) -> int:
+    return int("".join(address.split(":")[:2]), 16)
 
 
 class _LostChips:
@@ -33,6 +39,7 @@ class _LostChips:
         self.kinds += [(family, None) for family in lost["families"] if family not in dict(kinds)]
         on_bus = [chip.pci_address for chip in node.chips if chip.pci_address]
         self.chips_an_address = max(map(on_bus.count, on_bus), default=1)
+        self._buses = set(map(_bus, on_bus))
 
     def fit(self, rule: Rule, driver: str | None) -> bool:
         return self.count > 0 and any(fits(rule, *kind, driver) for kind in self.kinds or [(None, None)])
@@ -44,8 +51,12 @@ class _LostChips:
     def taken_by(self, rule: Rule, absent: set[Any]) -> int:
         if rule.chips is not None:
             taken = len(absent & rule.chips & set(self.ids or rule.chips))
+        elif rule.pci is not None and self.addresses:
+            taken = sum(map(self.addresses.count, absent))
         elif rule.pci is not None:
-            taken = sum(map(self.addresses.count, absent)) if self.addresses else self.named(rule, absent)
+            # Only an address beside that of a remaining chip passes for that of a chip known by its id.
+            near = {each for each in absent if any(abs(_bus(each) - bus) <= 1 for bus in self._buses)}
+            taken = self.named(rule, near if rule.ignore and self.ids and self._buses else absent)
         else:
             taken = self.count
         return min(taken, self.count)
@@ -92,7 +103,7 @@ def absent_chips(node: Node, rules: Sequence[Rule]) -> Absent:
     """Never raises. An absent chip takes the first rule that may match it, as a listed one does."""
     driver, lost = node.facts["driver_version"], _LostChips(node)
     accounted_for: set[Any] = {name for chip in node.chips for name in (chip.phy_id, chip.pci_address)}
-    ignored = 0
+    ignored, unconfirmed, presumed = 0, set(), []
     for rule in rules:
         absent = {*(rule.chips or ()), *(rule.pci or ())} - accounted_for
         applies = not node.chips or any(fits(rule, chip.family, chip.model, driver) for chip in node.chips)
@@ -104,9 +115,18 @@ def absent_chips(node: Node, rules: Sequence[Rule]) -> Absent:
         if rule.ignore and (applies or taken) and not guessed:
             accounted_for |= absent
             ignored += max(taken, lost.named(rule, absent))
+            if lost.named(rule, absent) > taken:
+                unconfirmed |= absent - {*lost.ids, *lost.addresses}
+            if taken and absent and not (lost.addresses if rule.chips is None else lost.ids):
+                which = f"chip {_listed({*lost.ids})}" if lost.ids else _listed({*lost.addresses}) or "an unknown chip"
+                presumed.append(
+                    f"The node has lost {which}. Rule {rule.position} ignores {_listed(absent)}, which is taken to "
+                    "be the same, though nothing on the node confirms it"
+                )
             lost.ignore(rule, taken)
     count = max(lost.count, len(lost.saved_ids))
-    return Absent(ignored, count, _still_saved(lost.saved_ids) if lost.saved_ids else None)
+    refusal = _still_saved(lost.saved_ids) if lost.saved_ids else None
+    return Absent(ignored, count, refusal, frozenset(unconfirmed), tuple(presumed))
 
 
 def lost_chip_warnings(node: Node, absent: Absent) -> list[str]:

@@ -40,9 +40,9 @@ def _unpersisted_problem(node: Node, plan: Plan) -> str | None:
     return boot_file["problem"] or (boot_file["write_problem"] if writes else None)
 
 
-def _warnings(node: Node, plan: Plan, kept_in_step: bool) -> Iterator[str]:
+def _warnings(node: Node, plan: Plan, kept_in_step: bool, unrestored: bool) -> Iterator[str]:
     boot_file = node.facts["boot_file"]
-    if plan.wanted_lines and not (kept_in_step and boot_file["restored_by"]):
+    if unrestored:
         cause = "Nothing on this node is known to" if kept_in_step else "This driver does not"
         yield f"{cause} restore vNPUs at boot. The npufleet.ascend.prepare playbook installs a unit that does"
     owned = {line.id for line in plan.wanted_lines | plan.stale_lines(node.boot_lines)}
@@ -68,4 +68,5 @@ def review_boot_file(node: Node, plan: Plan, policy: Policy) -> FileReview:
     drift = tuple(_drift(node, plan)) if kept_in_step else ()
     if boot_file["write_problem"] and (drift or plan.impact is not Impact.NONE):
         return FileReview(drift, AscendError(Reason.BOOT_FILE, boot_file["write_problem"]))
-    return FileReview(drift, warnings=tuple(_warnings(node, plan, kept_in_step)))
+    unrestored = bool(plan.wanted_lines) and not (kept_in_step and boot_file["restored_by"])
+    return FileReview(drift, warnings=tuple(_warnings(node, plan, kept_in_step, unrestored)), unrestored=unrestored)

@@ -22,3 +22,4 @@ class FileReview(NamedTuple):
     warnings: tuple[str, ...] = ()
     before: str = ""  # lines for --diff, besides the drift
     after: str = ""
+    unrestored: bool = False  # vNPUs should outlast a reboot, and nothing will bring them back

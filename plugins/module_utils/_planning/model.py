@@ -141,6 +141,9 @@ class Plan(NamedTuple):
     chips: tuple[ChipPlan, ...]
     warnings: tuple[str, ...] = ()
     ignored_absent: int = 0  # chips that the node lacks and the layout ignores
+    unconfirmed: frozenset[int | str] = frozenset()  # the ids and addresses of those that have left no trace
+    lost: int = 0  # lost chips that the layout does not ignore
+    presumed: tuple[str, ...] = ()  # a sentence for each rule that is only taken to mean a lost chip
 
     @property
     def impact(self) -> Impact:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from .._errors import AscendError, Reason
 from . import values
 from .catalog import vnpu_ids
 from .chip_plan import check_wants, number, readable_vnpus, satisfies, splittable_board
 from .fit import place
 from .layout import MAX_VNPUS, Want
 from .misfit import does_not_fit
-from .model import BootLine, Chip, ChipPlan, Node, Plan
+from .model import BootLine, Chip, ChipPlan, Node, Plan, Vnpu
 from .planner import half_split_cards
 from .selection import find_chip
 from .values import invalid
@@ -68,6 +69,19 @@ def _add(chip: Chip, piece: Piece, lines: frozenset[BootLine]) -> ChipPlan:
     # Creating over another template's boot line would replace that line.
     taken = {vnpu.id for vnpu in live} | {line.id for line in lines if line.template != want.template}
     created = number(chip, board, taken, placed, lines)
+    ids = {vnpu.id for vnpu in (*live, *created)}
+    waiting = [line for line in lines if line.id not in ids and line.template in board.costs]
+    if created and waiting:
+        saved = sorted(Vnpu(line.id, line.template, line.vgroup, board.costs[line.template][0]) for line in waiting)
+        placed = place(board, (*live, *saved), missing)
+        if placed is None:
+            raise AscendError(
+                Reason.DOES_NOT_FIT,
+                f"{chip} has no room for {want.template} beside what the boot file brings back at the next boot: "
+                f"{', '.join(map(str, saved))}. Remove such a line with its id and `state: absent`, "
+                "or set the whole chip with vnpu_layout",
+            )
+        created = number(chip, board, taken, placed, lines)
     return ChipPlan(chip, True, live, created, own_ids=frozenset(vnpu.id for vnpu in (*have, *created)))
 
 

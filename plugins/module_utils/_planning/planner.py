@@ -37,7 +37,8 @@ def plan_layout(node: Node, rules: list[Rule]) -> Plan:
     plans = tuple(_plan_chip(node, chip, taken.get(chip.phy_id)) for chip in node.chips)
     for phy_id, problem in half_split_cards(plans):
         raise at_rule(taken[phy_id].position, invalid(problem))
-    return Plan(plans, (*_unused_cores(plans), *lost_chip_warnings(node, absent)), absent.ignored)
+    warnings = (*_unused_cores(plans), *lost_chip_warnings(node, absent))
+    return Plan(plans, warnings, absent.ignored, absent.unconfirmed, absent.lost, absent.presumed)
 
 
 def half_split_cards(plans: Sequence[ChipPlan]) -> Iterator[tuple[int, str]]:

@@ -50,7 +50,8 @@ def with_cause(node: Node, error: AscendError) -> AscendError:
     return error
 
 
-def check_chip_count(node: Node, plan: Plan, policy: Policy) -> None:
+def check_chip_count(node: Node, plan: Plan, policy: Policy) -> list[str]:
+    """Gives a sentence if the count is met only by chips of which the node shows no trace."""
     expected = policy.expect_chips or 0
     if expected < 0:
         raise AscendError(Reason.INVALID_OPTION, f"expect_chips (ascend_expect_chips) cannot be negative: {expected}")
@@ -62,6 +63,22 @@ def check_chip_count(node: Node, plan: Plan, policy: Policy) -> None:
             f"{have and f' (ids {have})'}. Check whether a card has left the PCI bus. To go on without a chip, "
             "name it by `chips` in a first rule with `ignore: true`",
         )
+    ids = {chip.phy_id for chip in node.chips}
+    spare = len(ids) + plan.ignored_absent - expected
+    doubtful = plan.unconfirmed - set(range(expected) if max(ids, default=0) < expected else ())
+    if len(doubtful) <= spare:
+        return []
+    names = ", ".join(sorted(map(str, doubtful))[:16])
+    short = f"The node should have {expected} chips (ascend_expect_chips), and has {len(ids)}"
+    # Ids that fit the count may be taken to run from 0, so a gap in them is the chip that went.
+    gaps = set(range(max(ids))) - ids - plan.unconfirmed - set(node.facts["lost_chips"]["phy_ids"]) if ids else set()
+    by_id = all(isinstance(each, int) for each in doubtful)
+    if plan.lost or (gaps and by_id and max(ids) < expected):
+        which = "the chip that the driver has lost" if plan.lost else f"chip {min(gaps)}, which is missing"
+        raise AscendError(
+            Reason.CHIP_UNAVAILABLE, f"{short}. The layout ignores chip {names}, but not {which}. Correct the rule"
+        )
+    return [f"{short}. Chip {names}, which the layout ignores, is taken to be what is missing"]
 
 
 def check_driver(node: Node, plan: Plan) -> None:

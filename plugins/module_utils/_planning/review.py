@@ -31,6 +31,11 @@ class Review(NamedTuple):
     files: Sequence[FileReview] = ()
     deferred: Sequence[Deferred] = ()
     warnings: Sequence[str] = ()
+    presumed: Sequence[str] = ()  # those of the warnings that say which missing chip a rule is taken to mean
+
+    @property
+    def unrestored(self) -> bool:
+        return any(file.unrestored for file in self.files)
 
     @property
     def drift(self) -> list[Drift]:
@@ -54,7 +59,7 @@ def review(node: Node, plan: Plan, policy: Policy) -> Review:
     """Holders come last, so a refusal for `in_use` means that nothing else is wrong."""
     files = [each(node, plan, policy) for each in _FILE_REVIEWS]
     try:
-        check_chip_count(node, plan, policy)
+        presumed = [*plan.presumed, *check_chip_count(node, plan, policy)]
         check_driver(node, plan)
         for file in files:
             if file.refusal:
@@ -68,10 +73,10 @@ def review(node: Node, plan: Plan, policy: Policy) -> Review:
         plan, deferred = defer_busy(plan, policy.override)
         files = [each(node, plan, policy) for each in _FILE_REVIEWS]
     holders = [holder for each in plan.chips for holder in blockers(each, policy.override)]
-    warnings = [*cautions(node, plan), *(warning for file in files for warning in file.warnings)]
+    warnings = [*cautions(node, plan), *presumed, *(warning for file in files for warning in file.warnings)]
     if plan.impact is not Impact.NONE and node.facts["device_plugin_running"] and not holders:
         warnings.append(_PLUGIN_WARNING)
-    return Review(plan, in_use(holders) if holders else None, files, deferred, warnings)
+    return Review(plan, in_use(holders) if holders else None, files, deferred, warnings, presumed)
 
 
 def plan_and_review(node: Node, planner: Planner, policy: Policy) -> Review:
