@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from typing import Any, Callable, Collection, Iterable, Sequence, Tuple
 
 from .._dcmi.codes import INVALID_PARAMETER, DriverError
@@ -119,8 +118,11 @@ class Change:
         problems: list[str] = []
         restored: set[int] = set()
         for file in self.files if self.begun else ():
-            with contextlib.suppress(Exception):  # the steps that this makes fail will say so
+            try:
                 file.before_undo()
+            except Exception as error:  # the steps that this makes fail will say so
+                if isinstance(error, Stuck):
+                    raise
         for journal in (each for each in reversed(self._journals) if each.creates or each.destroys):
             chip = journal.chip
             causes = self._undo_chip(journal)

@@ -20,7 +20,7 @@ from .._planning.boot_text import END, START, BootText, command
 from .._planning.model import BootLine, Plan, Vnpu
 from .._planning.policy import Policy
 from .boot_writer import rescue_backup, rewrite
-from .calls import CANNOT_SAVE
+from .calls import CANNOT_SAVE, Stuck
 from .saved_file import SavedFile, reserve
 
 _FILE_PROBLEM = -8005  # what the calls about recovery make of any trouble with the file or its lock
@@ -117,6 +117,8 @@ class SavedBootFile(SavedFile):
         try:
             self.survey.driver.call("set_vnpu_config_recover_mode", (), 1)
         except DriverError as error:
+            if error.timed_out:
+                raise Stuck(Reason.TIMEOUT, str(error)) from None
             if error.code is None and not error.unsupported:
                 raise
             return error.code != _FILE_PROBLEM
@@ -163,7 +165,7 @@ class SavedBootFile(SavedFile):
             _cut_short(file)
             or boot_write_problem(self._root)
             or any(line[1:3] in gone for line in file.saved_lines())
-            or (self._destroys and not self._driver_can_write())
+            or (self._destroys and gone and not self._driver_can_write())
         ):
             self._rewrite(lambda current: self._whole(current)._replace(recover=False).encode())
 
