@@ -8,6 +8,7 @@ from typing import Any, ClassVar, cast
 
 from ..module_utils._errors import AscendError, Reason
 from ..plugin_utils._capacity.run import run_capacity
+from ..plugin_utils._export.effect import Sources
 from ..plugin_utils._fleet import store
 from ..plugin_utils._fleet.actions import FleetAction
 from ..plugin_utils._fleet.files import user_path
@@ -65,6 +66,7 @@ class ActionModule(FleetAction):
             self._path("capacity_dir"),
             self.check_mode,
             limit["limit"],
+            Sources.of(self.task_vars, self._task.get_variable_manager().extra_vars),
         )
 
     def _demand(self) -> Any:

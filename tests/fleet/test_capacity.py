@@ -65,7 +65,9 @@ def test_the_role_takes_a_plays_demand_and_a_shortfall_fails_the_run(fleet):
     assert "does_not_fit: Only 2 of the 3" in output
     assert "b     pid 4000 (python3 serve.py) in container 000000000000  chip 0" in output
     assert not (fleet.folder / "capacity").exists()
-    assert outcomes(fleet.run("own.yml", halves=2)) == {"a": "written", "b": "ok"}
+    output = fleet.run("own.yml", halves=2)
+    assert outcomes(output) == {"a": "written", "b": "ok"}
+    assert "This inventory does not read that folder" in output and "outranks" not in output
     assert (fleet.folder / "capacity/host_vars/a.yml").exists()
 
 
