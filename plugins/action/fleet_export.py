@@ -17,5 +17,5 @@ class ActionModule(FleetAction):
 
     def summarize(self, arguments: dict[str, Any]) -> Summary:
         self.check_spelling("export")
-        sources = Sources.of(self.task_vars, self._task.get_variable_manager().extra_vars)
+        sources = Sources.of(self.task_vars)
         return export(self.records(arguments["results"]), user_path(arguments["dest"]), self.check_mode, sources)

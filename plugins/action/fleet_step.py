@@ -66,7 +66,7 @@ class ActionModule(FleetAction):
             self._path("capacity_dir"),
             self.check_mode,
             limit["limit"],
-            Sources.of(self.task_vars, self._task.get_variable_manager().extra_vars),
+            Sources.of(self.task_vars),
         )
 
     def _demand(self) -> Any:

@@ -74,6 +74,7 @@ EXAMPLES = r"""
 - name: Let a container have a single die of an A3
   npufleet.ascend.npu_settings:
     multi_die_policy: independent
+  when: "'a3' in group_names"
 
 - name: Stop saving vNPUs, before handing the node to a program that creates them on demand
   npufleet.ascend.npu_settings:

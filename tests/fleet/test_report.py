@@ -8,7 +8,7 @@ import pytest
 
 from ansible_collections.npufleet.ascend.plugins.module_utils._errors import AscendError
 from ansible_collections.npufleet.ascend.plugins.plugin_utils._fleet import store
-from support.modules import snapshot
+from support.modules import apply, snapshot
 from support.samples import HOSTILE, SAVED, mixed
 from support.table import failed_hosts, outcomes, rows
 
@@ -40,6 +40,7 @@ def test_audit_fails_on_each_kind_of_problem_and_changes_nothing(fleet):
     fleet.add("lost", "310p", 2).set_chip(1, state="lost")
     fleet.add("web", "no-npu", vnpu_layout="quarters")
     fleet.add("both", "310p", 2, vnpu_layout="edge").set_chip(1, state="lost")
+    apply(fleet.add("forgetful", "a3", 2, vnpu_layout="quarters"), [{"split": 4}])
     fleet.add("spare", "310p", 1)
     fleet.add("lent", "310p", 1, vnpu_layout=[{"split": 1}]).start_process("ascend-device-plugin --config_file /a.yaml")
     fleet.add("user", "310p", 1, vnpu_layout="edge").configure(caller="user")
@@ -51,6 +52,7 @@ def test_audit_fails_on_each_kind_of_problem_and_changes_nothing(fleet):
         node.create_vnpu(1, "vir04")
         node.set_chip(1, state="gone")
     before = [snapshot(node) for node in fleet.nodes.values()]
+    fleet.nodes["forgetful"].clear_calls()
 
     output = fleet.run("audit", fails=True)
 
@@ -59,6 +61,7 @@ def test_audit_fails_on_each_kind_of_problem_and_changes_nothing(fleet):
     problems.update(both="sick", option="invalid_option", short="chip_unavailable", pulled="chip_unavailable")
     assert outcomes(output) == {**dict.fromkeys(fleet.nodes, "ok"), "spare": "no layout", **problems}
     assert failed_hosts(output) == set(problems)
+    assert "run prepare" in rows(output)["forgetful"].detail
     assert "+1 vir02, +1 vir04" in rows(output)["both"].detail
     assert "/etc/vnpu.cfg" in rows(output)["unsaved"].detail and "multi-bit ECC" in rows(output)["train2"].detail
     assert [snapshot(node) for node in fleet.nodes.values()] == before

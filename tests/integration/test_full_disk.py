@@ -149,11 +149,15 @@ def test_an_append_only_or_immutable_file_or_folder_is_refused_first(node, name,
 
 @pytest.mark.parametrize("persist", [True, False])
 @pytest.mark.parametrize("setting", ["readonly_etc", "full_etc"])
-def test_a_driver_that_alone_cannot_write_is_found_out_before_any_destroy(node, setting, persist):
+def test_a_driver_that_alone_cannot_write_costs_no_vnpu_and_no_line(node, setting, persist):
+    before = content(node), node.boot_file.read_bytes()
     node.configure(**{setting: True})
-    before = snapshot(node)
     result = apply(node, RESPLIT, persist=persist)
-    assert (result["reason"], result["changed"], snapshot(node)) == ("boot_file", False, before)
+    assert (result["failed"], result["rolled_back"], content(node), node.boot_file.read_bytes()) == (
+        True,
+        True,
+        *before,
+    )
 
 
 @pytest.mark.parametrize("function, destroys", [("dcmi_set_destroy_vdevice", 1), ("dcmi_create_vdevice", 2)])

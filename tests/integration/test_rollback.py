@@ -145,7 +145,7 @@ def test_a_failed_destroy_ends_the_change_with_its_own_code(node):
     node.set_fault(DESTROY, "error", code=-8010, nth=1)
     result = apply(node, QUARTERS)
     assert "returned -8010" in result["msg"] and result["changed"] is False
-    assert [call["function"] for call in node.changing_calls()] == ["dcmi_set_vnpu_config_recover_mode", DESTROY]
+    assert [call["function"] for call in node.changing_calls()] == [DESTROY]
 
 
 def test_after_a_hang_while_undoing_no_more_calls_are_made(node):

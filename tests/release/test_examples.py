@@ -34,7 +34,7 @@ def test_examples_run(fleet, path):
     play(fleet, node, tasks)
 
     output = fleet.run("play.yml")
-    assert int(re.search(r"ok=(\d+)", output)[1]) >= len(tasks) > 0, output
+    assert int(re.search(r"ok=(\d+)", output)[1]) >= sum("when" not in task for task in tasks) > 0, output
 
 
 def test_every_action_has_its_page():

@@ -18,8 +18,6 @@ from .boot_writer import rescue_backup
 if TYPE_CHECKING:
     from .._planning.shapes import Holder
 
-CANNOT_SAVE = "The driver cannot write /etc/vnpu.cfg"
-
 
 class Stuck(AscendError):
     """A changing call has not returned. It may yet act, so nothing more can be known or safely done."""
@@ -89,7 +87,8 @@ class Calls:
         if not clean and chip.traits.recovery:
             file = read_boot_file(self._survey.root)
             if file.driver_saves and any(line.id == vnpu_id for line in file.saved_lines()):
-                raise AscendError(Reason.BOOT_FILE, f"{CANNOT_SAVE}: it destroyed vNPU {vnpu_id} and left its line")
+                problem = f"The driver cannot write /etc/vnpu.cfg: it destroyed vNPU {vnpu_id} and left its line"
+                raise AscendError(Reason.BOOT_FILE, problem)
 
     def create(self, journal: Journal, vnpu: Vnpu) -> None:
         chip = journal.chip

@@ -20,7 +20,7 @@ from .._planning.boot_text import END, START, BootText, command
 from .._planning.model import BootLine, Plan, Vnpu
 from .._planning.policy import Policy
 from .boot_writer import rescue_backup, rewrite
-from .calls import CANNOT_SAVE, Stuck
+from .calls import Stuck
 from .saved_file import SavedFile, reserve
 
 _FILE_PROBLEM = -8005  # what the calls about recovery make of any trouble with the file or its lock
@@ -107,8 +107,6 @@ class SavedBootFile(SavedFile):
             if error.errno not in (errno.EOPNOTSUPP, errno.EISDIR):  # no nameless files here
                 raise AscendError(Reason.BOOT_FILE, f"{self._path} cannot be written: {error}") from None
         self._destroys = any(each.destroyed for each in plan.chips)
-        if self._destroys and not self._driver_can_write():
-            raise AscendError(Reason.BOOT_FILE, f"{CANNOT_SAVE}. Check the disk, and any security policy for /etc")
 
     def _driver_can_write(self) -> bool:
         """Switching recovery on where it is on has the driver write the file anew, and touches no vNPU."""

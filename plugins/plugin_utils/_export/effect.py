@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, Collection, Mapping, NamedTuple
+from typing import Any, Mapping, NamedTuple
 
 from ...module_utils._errors import AscendError, Reason
 from .._fleet.files import user_path
@@ -14,16 +14,16 @@ class Sources(NamedTuple):
 
     inventories: list[Path]  # the folders whose host_vars every playbook reads
     playbook: Path  # and the one whose host_vars this playbook reads
-    outranked: bool  # by a variable of the play, or one given with -e
+    outranked: bool  # by a variable of the play
 
     @classmethod
-    def of(cls, task_vars: Mapping[str, Any], extra_vars: Collection[str]) -> Sources:
+    def of(cls, task_vars: Mapping[str, Any]) -> Sources:
         paths = [user_path(str(source)) for source in task_vars.get("ansible_inventory_sources") or ()]
         inventory = task_vars["hostvars"].raw_get(task_vars["inventory_hostname"])
         return cls(
             [(path if path.is_dir() else path.parent).resolve() for path in paths if path.exists()],
             Path(task_vars["playbook_dir"]).resolve(),
-            "vnpu_layout" in extra_vars or task_vars.get("vnpu_layout") != inventory.get("vnpu_layout"),
+            task_vars.get("vnpu_layout") != inventory.get("vnpu_layout"),
         )
 
     def reads(self, folder: Path) -> bool:
@@ -39,7 +39,7 @@ class Sources(NamedTuple):
             ]
         else:
             notes = [f"This inventory reads that folder. Next, run {next_step} as a new command."]
-        outranked = "But vnpu_layout is also set by the play or with -e, which outranks the files. Remove it there."
+        outranked = "But vnpu_layout is also set by the play, which outranks the files. Remove it there."
         return notes + [outranked] * self.outranked
 
 

@@ -25,6 +25,7 @@ UNFINISHED = "a rollout began this host and did not finish it. Run rollout again
 _SYMPTOMS = (Reason.NO_DRIVER, Reason.DRIVER_ERROR)
 # The hardware may be well: it is we who cannot read it.
 _BLINDING = (Reason.PERMISSION, Reason.CFFI_MISSING)
+_UNRESTORED = "nothing will restore its vNPUs at boot; run prepare"
 _DRIFTS_NAMED = 3
 
 Problem = tuple["Outcome | Reason", str]
@@ -35,6 +36,7 @@ class Judgement:
     problems: list[Problem]
     plan: list[ChipResult]  # the chips that differ from the layout
     status: Outcome | Reason
+    remarks: list[str]  # worth knowing, and no reason to fail
 
 
 def _blindness(facts: Facts) -> list[Problem]:
@@ -133,4 +135,5 @@ def judge(intent: Intent, facts: Facts) -> Judgement:
     if refusal and refusal.reason is not Reason.CHIP_UNAVAILABLE and not (sick and refusal.reason in _SYMPTOMS):
         problems.append((Outcome.DRIFTED if refusal.reason is Reason.BOOT_FILE else refusal.reason, str(refusal)))
     healthy = Outcome.NO_LAYOUT if intent.rules is None else Outcome.OK
-    return Judgement(problems, plan, problems[0][0] if problems else healthy)
+    remarks = [*review.presumed, *[_UNRESTORED] * review.unrestored] if review else []
+    return Judgement(problems, plan, problems[0][0] if problems else healthy, remarks)

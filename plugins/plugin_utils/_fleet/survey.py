@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Collection, Sequence
@@ -56,7 +57,7 @@ def _read(record: Record, now: datetime) -> tuple[Row, Entry | None]:
         "lost_chips": unexcused_loss(record.facts, record.intent),
         "facts": record.facts,
     }
-    return record.row(found.status, "; ".join(text for _kind, text in found.problems)), entry
+    return record.row(found.status, "; ".join([*(each["text"] for each in findings), *found.remarks])), entry
 
 
 def _still_unread(record: Record, row: Row, saved: Entry) -> Entry:
@@ -74,13 +75,8 @@ def _still_unread(record: Record, row: Row, saved: Entry) -> Entry:
 
 def audit(records: Sequence[Record]) -> Summary:
     now = datetime.now(timezone.utc)
-    found = [(record, *_read(record, now)) for record in records]
-    return Summary(
-        [
-            record.row(row.outcome, row.detail, True) if entry and entry["findings"] else row
-            for record, row, entry in found
-        ]
-    )
+    found = (_read(record, now) for record in records)
+    return Summary([replace(row, fails=True) if entry and entry["findings"] else row for row, entry in found])
 
 
 def report(
@@ -101,10 +97,6 @@ def report(
         changed = write_files({folder / name: text for name, text in texts.items()}, check_mode)
     notes = [f"Report: {folder / 'fleet.html'}"]
     if len(counted) < len(entries):
-        fate = (
-            "dropped from fleet.json"
-            if prune
-            else "kept in fleet.json until a run with report_prune=true, and not counted"
-        )
+        fate = "dropped from fleet.json" if prune else "kept in fleet.json, and not counted; report_prune drops them"
         notes += wrap(f"Not in inventory, so {fate}: {fold(entries.keys() - counted.keys())}", 120)
     return Summary([row for _record, row, _entry in found], notes, bool(changed))
