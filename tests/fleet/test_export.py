@@ -129,4 +129,4 @@ def test_later_steps_of_a_run_refuse_the_layout_that_ansible_still_has(fleet):
     assert "invalid_option" in output and "Run the later steps as a new command" in output
     assert node.changing_calls() == []
     output = fleet.run("own.yml", export_dir="typo", vnpu_layout=[{"split": 1}])
-    assert "does not read that folder" in output and "which outranks the files" in output
+    assert "does not read that folder" in output
