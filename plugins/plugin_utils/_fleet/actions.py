@@ -40,6 +40,7 @@ class ControllerAction(ActionBase):
     ARGUMENTS: ClassVar[dict[str, Any]] = {}
 
     def run(self, tmp: Any = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        gc.freeze()  # this worker is a fork of the controller, whose objects a collection would copy page by page
         self.task_vars = task_vars or {}
         self.variables = Variables(self.task_vars, self._templar.template)
         self.check_mode = bool(self._task.check_mode)
@@ -77,7 +78,6 @@ class HostAction(ControllerAction):
         return _spelt_right(read_intent(self.host, self.variables, unused_too), self.task_vars, role, self._is_set)
 
     def run_module(self, name: str, **arguments: Any) -> HostResult:
-        gc.freeze()  # this worker is a fork of the controller, whose objects a collection would copy page by page
         try:
             result = self._execute_module(module_name=name, module_args=arguments, task_vars=self.task_vars)
             result = explain_old_python(self, result, self.task_vars)

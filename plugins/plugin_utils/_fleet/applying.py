@@ -52,7 +52,12 @@ class Applier:
         return self._action.run_module("npufleet.ascend.vnpu_layout", **arguments)
 
     def node_options(self) -> dict[str, Any]:
-        return {name: self._action.variables.get(f"{self._role}_{name}") for name in ("root", "timeout")}
+        """The role's own, else those for all roles. Without either, the module's defaults hold."""
+        get, options = self._action.variables.get, {}
+        for option in ("root", "timeout"):
+            own = get(f"{self._role}_{option}")
+            options[option] = get(f"ascend_{option}") if own is None else own
+        return {option: value for option, value in options.items() if value is not None}
 
     def recorded(self, result: HostResult, brief: bool = False) -> HostResult:
         """With `brief`, a failure leaves out the plan and the vNPUs, since Ansible prints all of it."""

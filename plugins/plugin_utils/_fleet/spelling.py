@@ -29,6 +29,7 @@ VARIABLES = frozenset(f"{prefix}_{stem}" for prefix, stems in _BY_PREFIX.items()
 _SHARED = ("ascend", "vnpu")
 # These are recognised behind the wrong prefix too, as in rollout_max_impact.
 _SAFEGUARDS = re.compile(r"(?:ascend|vnpu|rollout)(_(?:max_impact|max_failures|on_busy|drain|evict|expect_chips|undo))")
+_NOT_USERS = ("_", "ansible_", "inventory_", "role_", "play_hosts", "playbook_dir", "group", "hostvars", "environment")
 _NEAR = 0.87  # one slip in a name of eight letters
 
 
@@ -54,7 +55,7 @@ def role_default(name: str) -> Any:
 def check_spelling(names: Iterable[str], role: str, is_set: Callable[[str], bool]) -> None:
     """Refuse a near miss of a variable that `role` reads, unless that variable is set too."""
     for name in map(str, names):
-        if name.startswith(("ansible_", "_")) or name in VARIABLES:
+        if name.startswith(_NOT_USERS) or name in VARIABLES:
             continue
         meant = _meant(name, role)
         if meant and not is_set(meant):

@@ -60,7 +60,7 @@ class HostRollout:
         return KubernetesNode(cluster) if cluster else None
 
     def _mark(self) -> Mark:
-        return Mark(self._action, self._applier.node_options()["root"])
+        return Mark(self._action, self._applier.node_options().get("root"))
 
     def _within(self, planned: LayoutResult) -> HostResult:
         """A change may have no higher impact than was planned, and drained for."""
