@@ -1,4 +1,4 @@
-"""What the CDI spec adds to a converged run, and what the restore program costs at a boot with nothing missing."""
+"""What `prepare` costs on prepared nodes, and the restore program at a boot with nothing missing."""
 
 import statistics
 
@@ -10,15 +10,11 @@ from support.restore import install, restore
 def rows(scratch, smoke):
     size, rounds = (1, 1) if smoke else (20, 3)
     fleet = TimedFleet(scratch, size).fill()
-    fleet.vars["vnpu_cdi"] = True
     for node in fleet.nodes.values():
         install(node)
-    fleet.seconds("apply")
-    times = fleet.medians(rounds, "apply", "prepare")
-    ping = times.pop("ping.yml")
-    for name, seconds in times.items():
-        work = f"{name}, converged with CDI and the restore unit, {size} local nodes"
-        yield work, seconds / ping, f"{seconds:.2f} s, ping {ping:.2f} s"
+    times = fleet.medians(rounds, "prepare")
+    ping, seconds = times["ping.yml"], times["prepare"]
+    yield f"prepare, converged, {size} local nodes", seconds / ping, f"{seconds:.2f} s, ping {ping:.2f} s"
 
     node.clear_calls()
     seconds = statistics.median(timed(restore, node) for _round in range(rounds))
