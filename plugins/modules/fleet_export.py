@@ -41,7 +41,7 @@ EXAMPLES = r"""
 RETURN = r"""
 table:
   description:
-    - Lines of text, with one row for all hosts that have the same layout and outcome.
+    - Lines of text, in which equal hosts share a row.
     - A list or, where Ansible prints results as YAML, one text.
   type: raw
   returned: success

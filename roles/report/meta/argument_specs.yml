@@ -4,6 +4,7 @@ argument_specs:
     short_description: Write the fleet's page, sheets, metrics and saved facts
     description:
       - Reads every node and changes none. Judges drift by the C(vnpu_*) variables.
+      - Writes C(fleet.html), C(vnpus.csv), C(chips.csv), C(fleet.prom) and C(fleet.json).
     options:
       report_dir:
         description: The folder on the controller to write to.
