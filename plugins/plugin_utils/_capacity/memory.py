@@ -72,5 +72,6 @@ class Memories:
             for (other, cores), memory in self._seen.items()
             if other == kind and 0 < cores < ai_cores
         ]
-        least = max(0, int(shared * share), min(at_most, min(multiples, default=0)))
+        from_smaller = min(multiples, default=0)
+        least = max(0, int(shared * share), min(at_most, from_smaller))
         return Size(ai_cores, least, True, at_most)
