@@ -16,7 +16,7 @@
         name: npufleet.ascend.rollout
         rolespec_validate: false  # its steps check the same, without one more task for each host
 
-- name: Close a rollout whose play one of your tasks has ended
+- name: Close the rollout, if its play ended early
   hosts: "{{ hostvars.localhost.__ascend_targets.hosts | default(ascend_hosts | default('ascend'), true) }}"
   strategy: "{{ lookup('ansible.builtin.config', 'DEFAULT_STRATEGY') | regex_replace('(free|host_pinned)$', 'linear') }}"
   gather_facts: false

@@ -29,6 +29,11 @@
     msg: "{{ __rollout_schedule.table }}"
   run_once: true
 
+# The next task costs time for every host, and our own playbook has a later play that closes the rollout.
+- name: End here if no batch will start
+  ansible.builtin.meta: end_play
+  when: __ascend_playbook is defined and not __rollout_schedule.batches
+
 # plugins/plugin_utils/_rollout/batches.py says how these loops bring each host to its batch.
 - name: Queue the hosts that differ
   ansible.builtin.include_tasks: wave.yml
