@@ -47,8 +47,9 @@ class Benchmarks:
     def converged(self):
         for size, rounds in self._sizes():
             fleet = TimedFleet(self.scratch, size).fill()
-            times = fleet.medians(rounds, "apply", "audit", "report", "export", "plan", "rollout")
-            yield from self._against_ping(times, f"converged, {size} local nodes")
+            # A ping beside each playbook, since a machine's speed drifts over minutes.
+            for name in ("apply", "audit", "report", "export", "plan", "rollout"):
+                yield from self._against_ping(fleet.medians(rounds, name), f"converged, {size} local nodes")
 
     def ssh(self):
         for size, rounds in self._sizes():
