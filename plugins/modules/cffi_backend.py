@@ -50,12 +50,10 @@ options:
       - Where the node's C(/opt) and C(/etc) are found.
     type: path
     default: /
+extends_documentation_fragment:
+  - npufleet.ascend.modes
 attributes:
-  check_mode:
-    description: Can say what would change, and change nothing.
-    support: full
   diff_mode:
-    description: Can show what changes when run with C(--diff).
     support: none
 """
 

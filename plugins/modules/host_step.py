@@ -19,13 +19,8 @@ options:
       - Which step.
     type: str
     required: true
-attributes:
-  check_mode:
-    description: Can say what would change, and change nothing.
-    support: full
-  diff_mode:
-    description: Can show what changes when run with C(--diff).
-    support: full
+extends_documentation_fragment:
+  - npufleet.ascend.modes
 """
 
 EXAMPLES = r"""

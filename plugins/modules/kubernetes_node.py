@@ -85,12 +85,10 @@ options:
       - The longest wait for pods to go, and for the node to offer its new resources, in seconds.
     type: int
     default: 600
+extends_documentation_fragment:
+  - npufleet.ascend.modes
 attributes:
-  check_mode:
-    description: Can say what would change, and change nothing.
-    support: full
   diff_mode:
-    description: Can show what changes when run with C(--diff).
     support: none
   action:
     description: Runs on the controller, and contacts no node.

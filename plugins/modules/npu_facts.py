@@ -27,12 +27,9 @@ options:
     default: [min, cann]
 extends_documentation_fragment:
   - npufleet.ascend.node
+  - npufleet.ascend.modes
 attributes:
-  check_mode:
-    description: Can say what would change, and change nothing.
-    support: full
   diff_mode:
-    description: Can show what changes when run with C(--diff).
     support: N/A
   facts:
     description: Returns C(ansible_facts), which update the host's facts.

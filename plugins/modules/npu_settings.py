@@ -56,13 +56,7 @@ options:
 extends_documentation_fragment:
   - npufleet.ascend.node
   - npufleet.ascend.node.override
-attributes:
-  check_mode:
-    description: Can say what would change, and change nothing.
-    support: full
-  diff_mode:
-    description: Can show what changes when run with C(--diff).
-    support: full
+  - npufleet.ascend.modes
 """
 
 EXAMPLES = r"""

@@ -60,13 +60,7 @@ extends_documentation_fragment:
   - npufleet.ascend.node
   - npufleet.ascend.node.persist
   - npufleet.ascend.node.override
-attributes:
-  check_mode:
-    description: Can say what would change, and change nothing.
-    support: full
-  diff_mode:
-    description: Can show what changes when run with C(--diff).
-    support: full
+  - npufleet.ascend.modes
 seealso:
   - module: npufleet.ascend.vnpu_layout
 """
