@@ -142,6 +142,11 @@ vnpus:
   type: list
   elements: dict
   returned: always
+lost_chips:
+  description: How many of the node's other chips the driver has lost.
+  type: int
+  returned: always
+  version_added: 0.2.0
 workloads:
   description:
     - Every holder on the node, whether or not it is in the way. A holder is a process or a container that uses a chip

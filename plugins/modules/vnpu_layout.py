@@ -194,6 +194,13 @@ deferred:
   type: list
   elements: dict
   returned: always
+lost_chips:
+  description:
+    - How many chips the driver has lost, besides those that the layout ignores.
+    - The task warns of them, and fails if a rule may match one.
+  type: int
+  returned: always
+  version_added: 0.2.0
 differs_from_layout:
   description: Whether O(layout) would change the node as O(plan) leaves it, or would be refused there.
   type: bool

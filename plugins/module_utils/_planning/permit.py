@@ -134,7 +134,7 @@ def plan_permits(node: Node, permits: Sequence[Permit], rules: Sequence[Rule] = 
     absent = absent_chips(node, rules)
     # No refusal: an undo must be able to bring back a card that was half split.
     half_split = [f"Unless the other chip follows, {problem}" for _phy_id, problem in half_split_cards(plans)]
-    return Plan(plans, (*half_split, *lost_chip_warnings(node, absent)), absent.ignored)
+    return Plan(plans, (*half_split, *lost_chip_warnings(node, absent)), absent.ignored, lost=absent.lost)
 
 
 def differs_from_layout(node: Node, plan: Plan, rules: list[Rule]) -> bool:

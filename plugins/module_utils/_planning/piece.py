@@ -53,7 +53,7 @@ def plan_piece(node: Node, piece: Piece) -> Plan:
     planned = _add(target, piece, lines) if piece.amount else _remove(target, piece, lines)
     plans = tuple(planned if chip is target else ChipPlan.left_alone(chip) for chip in node.chips)
     half_split = [f"Unless the other chip follows, {problem}" for phy_id, problem in half_split_cards(plans)]
-    return Plan(plans, tuple(half_split))
+    return Plan(plans, tuple(half_split), lost=node.facts["lost_chips"]["count"])
 
 
 def _add(chip: Chip, piece: Piece, lines: frozenset[BootLine]) -> ChipPlan:

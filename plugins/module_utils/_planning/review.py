@@ -51,6 +51,7 @@ class Review(NamedTuple):
             "impact": self.plan.impact.value,
             "drift": [str(drift) for drift in self.drift],
             "deferred": list(self.deferred),
+            "lost_chips": self.plan.lost,
             "workloads": [holder for each in self.plan.chips for holder in each.chip.holders],
         }
 

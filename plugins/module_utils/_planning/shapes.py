@@ -158,6 +158,7 @@ if TYPE_CHECKING:
         chips: list[ChipResult]
         drift: list[str]
         deferred: list[Deferred]
+        lost_chips: int
         holders: list[Holder]
         workloads: list[Holder]
         vnpus: list[VnpuFacts] | None

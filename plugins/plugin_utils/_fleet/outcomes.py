@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Sequence
 
 from ...module_utils._errors import AscendError, Reason, Word
@@ -48,6 +48,10 @@ class Row:
     @classmethod
     def failed(cls, host: str, layout: str, error: AscendError) -> Row:
         return cls(host, layout, Outcome.FAILED, str(error), True, error.reason)
+
+    def noting(self, *details: object) -> Row:
+        """With those of `details` that are not empty after its own."""
+        return replace(self, detail="; ".join(str(detail) for detail in (self.detail, *details) if detail))
 
     def save(self) -> list[Any]:
         return [self.host, self.layout, self.outcome.value, self.detail, self.fails, self.reason and self.reason.value]

@@ -59,13 +59,15 @@ class Record:
             return failure or self.row(Outcome.LEFT_ALONE)
         if "impact" not in result:
             return self.failed(AscendError(Reason.ERROR, str(result.get("msg", "no result of vnpu_layout"))))
-        change = describe_change(result) if result["changed"] else ""
+        change, lost = describe_change(result) if result["changed"] else "", result.get("lost_chips")
         if result.get("deferred"):
             busy = f"chip {', '.join(str(each['phy_id']) for each in result['deferred'])} busy"
-            return self.row(Outcome.DEFERRED, f"{busy}; {changed} on the others: {change}" if change else busy)
-        if change:
-            return self.row(changed, change)
-        return self.row(Outcome.OK, "" if result["chips"] else "no Ascend hardware")
+            row = self.row(Outcome.DEFERRED, f"{busy}; {changed} on the others: {change}" if change else busy)
+        elif change:
+            row = self.row(changed, change)
+        else:
+            row = self.row(Outcome.SICK if lost else Outcome.OK, "" if result["chips"] else "no Ascend hardware")
+        return row.noting(lost and f"the driver has lost {lost} of the chips that this run leaves alone")
 
 
 def changing(result: LayoutResult) -> list[ChipResult]:

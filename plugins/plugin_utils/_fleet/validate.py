@@ -45,7 +45,7 @@ def validate(intents: Sequence[Intent], entries: Mapping[str, Entry] | None) -> 
         error = AscendError(failed[0], f"{len(failed)} of {len(rows)} hosts would be refused; see the table above")
     elif entries is None and Outcome.PARSED not in outcomes and not any(intent.has_named_layouts for intent in intents):
         error = _nothing_checked("vnpu_layout or vnpu_layouts")
-    elif entries is not None and not outcomes & {Outcome.OK, Outcome.WOULD_CHANGE, Outcome.UNFINISHED}:
+    elif entries is not None and not outcomes & {Outcome.OK, Outcome.SICK, Outcome.WOULD_CHANGE, Outcome.UNFINISHED}:
         error = _nothing_checked("both a layout and usable facts")
     notes = ["Layouts were only parsed. Set validate_facts to a fleet.json to plan them."] if entries is None else []
     return Summary(rows, notes, error=error)

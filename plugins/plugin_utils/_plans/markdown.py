@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Iterable, Iterator, Sequence
 
@@ -40,7 +40,7 @@ class HostPlan:
         busy = [str(chip["phy_id"]) for chip in changing(self.result) if self.holders(chip)]
         if self.row.fails or not busy:
             return self.row
-        return replace(self.row, detail=f"{self.row.detail}; chip {', '.join(busy)} busy")
+        return self.row.noting(f"chip {', '.join(busy)} busy")
 
 
 def _text(value: object) -> str:

@@ -43,11 +43,7 @@ class Progress:
             row = failure or Record(intent, result).layout_row(Outcome.CHANGED)
             if row.outcome is Outcome.OK and result.get("resumed"):
                 return replace(row, outcome=Outcome.CHANGED, detail=RESUMING)
-            return (
-                row
-                if row.fails
-                else replace(row, detail="; ".join(filter(None, [row.detail, *result.get("notes", ())])))
-            )
+            return row if row.fails else row.noting(*result.get("notes", ()))
         # A task that runs once leaves its result with every host that Ansible can still reach.
         if self._of_this_run(host, "__rollout_roll_call"):
             return Row(host, layout, Outcome.UNFINISHED, "one of your tasks ended its play", True)
