@@ -19,8 +19,4 @@ class ActionModule(HostAction):
     }
 
     def perform(self, arguments: dict[str, Any]) -> HostResult:
-        given = {name: value for name, value in arguments.items() if value is not None}
-        result = self.run_module("npufleet.ascend.npu_facts", **given)
-        # The rest of ansible_facts is the interpreter that Ansible has discovered.
-        facts = result.get("ansible_facts", {}).pop("ascend", None)
-        return {**result, "facts": facts, "intent": self.intent("report").save()}
+        return self.survey("report", **{name: value for name, value in arguments.items() if value is not None})

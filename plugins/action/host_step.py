@@ -25,11 +25,16 @@ _ROLLOUT_STEPS = {
     "finish": HostRollout.finish,
 }
 _OFFLINE_ROLES = ("validate", "saved_plan", "capacity")
+_SURVEYS = {"audit": ("report", ["min"]), "report": ("report", ["min", "cann"]), "export": ("export", ["min"])}
 
 
 class ActionModule(HostAction):
     ARGUMENTS: ClassVar[dict[str, Any]] = {
-        "step": {"type": "str", "required": True, "choices": ["apply", "plan", *_OFFLINE_ROLES, *_ROLLOUT_STEPS]}
+        "step": {
+            "type": "str",
+            "required": True,
+            "choices": ["apply", "plan", *_SURVEYS, *_OFFLINE_ROLES, *_ROLLOUT_STEPS],
+        }
     }
 
     def perform(self, arguments: dict[str, Any]) -> HostResult:
@@ -39,6 +44,9 @@ class ActionModule(HostAction):
         if step == "plan":
             applier = Applier(self, "plan", follows_plans=False)
             return applier.recorded(planned_only(applier.run(on_busy=OnBusy.FAIL.value)))
+        if step in _SURVEYS:
+            role, subsets = _SURVEYS[step]
+            return self.survey(role, gather_subset=subsets, **self.node_options(role))
         if step in _OFFLINE_ROLES:
             return {"intent": self.intent(step.rpartition("_")[2], unused_too=step == "validate").save()}
         self._require_lockstep()

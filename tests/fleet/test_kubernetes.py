@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import shlex
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -87,6 +88,21 @@ def test_each_host_evicts_what_its_variables_allow_and_nobody_in_vain(fleet, clu
     assert "--force" in rows(output)["bare"].detail
     assert cluster.grace_periods == {"drained": 30, "drained-web": 30, "forced": 5, "forced-by-hand": 5}
     assert (cluster.cordoned(), cluster.marks()) == (set(), {})
+
+
+def test_a_pod_that_ends_while_the_fleet_is_planned_does_not_fail_its_node(fleet, cluster):
+    cluster.add("npu1", *HALVES)
+    cluster.run_pod("npu1", 100, "job")
+    cluster.add("docker", *HALVES).start_workload(100)
+    kubectl = shlex.join(map(str, cluster.kubectl))
+    # Only the schedule lists the nodes.
+    ending = f"case $* in */v1/nodes\\?*) {kubectl} delete pod job --ignore-not-found >&2;; esac"
+    wrapper = fleet.write("kubectl.sh", f'{ending}\nexec {kubectl} "$@"\n')
+
+    output = fleet.run("rollout", rollout_kubectl=["sh", str(wrapper)], fails=True)
+
+    assert outcomes(output) == {"npu1": "changed", "docker": "failed: in_use"}
+    assert (cluster.evicted, cluster.cordoned(), cluster.marks()) == (["job"], set(), {})
 
 
 def test_the_wait_ends_on_nodes_with_sick_shared_or_renamed_chips(fleet, cluster):

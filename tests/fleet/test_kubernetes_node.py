@@ -63,7 +63,7 @@ def test_a_refusal_comes_before_any_eviction_and_the_options_lift_it(cluster, se
     for arguments, cause in (("", "--force"), ("--force --pod-selector=app!=bare", "default/bare is in the way")):
         with pytest.raises(AscendError, match=cause) as caught:
             cordoned(settings(drain_args=arguments)).evict(planned)
-        assert str(Clusters().refusal(settings(drain_args=arguments), planned)) == str(caught.value)
+        assert str(Clusters().refusal(settings(drain_args=arguments), planned, ())) == str(caught.value)
     assert KubernetesNode(replace(settings(), evict=Evict.NONE)).evict(planned) == ["default/a", "default/bare"]
     assert cluster.pods() == {"a", "bare", "web"}
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from ansible_collections.npufleet.ascend.plugins.plugin_utils._rollout.batches import queue
+from ansible_collections.npufleet.ascend.plugins.plugin_utils._rollout.batches import queues
 from ansible_collections.npufleet.ascend.plugins.plugin_utils._rollout.mark import resumed_plan
 from support.fleet import REPOSITORY
 from support.hooks import add_hooks, hooks_run, unreachable_variables
@@ -135,14 +135,14 @@ def test_busy_chips_are_deferred_and_their_hosts_hooks_are_not_run_in_vain(fleet
 
 @pytest.mark.parametrize("count", [1, 2, 3, 4, 5, 11, 100, 1000])
 def test_the_loops_give_the_batches_in_order_whichever_host_asks_first(count):
-    queues = [queue(batch, count) for batch in range(1, count + 1)]
-    random.Random(count).shuffle(queues)
-    waves = dict.fromkeys(wave for each in queues for wave in each.waves)
+    asked = list(queues(count))
+    random.Random(count).shuffle(asked)
+    waves = dict.fromkeys(wave for each in asked for wave in each.waves)
     batches = dict.fromkeys(
-        batch for wave in waves for each in queues if each.waves[-1] == wave for batch in each.batches
+        batch for wave in waves for each in asked if each.waves[-1] == wave for batch in each.batches
     )
     assert list(batches) == list(range(1, count + 1))
-    assert max(len(each.waves) + len(each.batches) for each in queues) <= 2 * count**0.5 + 2
+    assert max(len(each.waves) + len(each.batches) for each in asked) <= 2 * count**0.5 + 2
 
 
 def test_one_invalid_layout_changes_no_host(fleet):

@@ -77,6 +77,21 @@ class HostAction(ControllerAction):
     def intent(self, role: str, unused_too: bool = False) -> Intent:
         return _spelt_right(read_intent(self.host, self.variables, unused_too), self.task_vars, role, self._is_set)
 
+    def node_options(self, role: str) -> dict[str, Any]:
+        """The role's own, else those for all roles. A template in its defaults would cost each host 10 ms."""
+        options = {}
+        for option in ("root", "timeout"):
+            own = self.variables.get(f"{role}_{option}")
+            options[option] = self.variables.get(f"ascend_{option}") if own is None else own
+        return {option: value for option, value in options.items() if value is not None}
+
+    def survey(self, role: str, **arguments: Any) -> HostResult:
+        """The host's facts and its intent. `arguments` are those of npu_facts."""
+        result = self.run_module("npufleet.ascend.npu_facts", **arguments)
+        # The rest of ansible_facts is the interpreter that Ansible has discovered.
+        facts = result.get("ansible_facts", {}).pop("ascend", None)
+        return {**result, "facts": facts, "intent": self.intent(role).save()}
+
     def run_module(self, name: str, **arguments: Any) -> HostResult:
         try:
             result = self._execute_module(module_name=name, module_args=arguments, task_vars=self.task_vars)

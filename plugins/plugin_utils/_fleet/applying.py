@@ -48,16 +48,8 @@ class Applier:
             return {**Review(Plan(())).as_result(), "vnpus": None, "changed": False, **from_error(self.intent.problem)}
         if self._goal is None:
             return {"changed": False, "skipped": True, "skip_reason": "the host has no layout, or is not in the plan"}
-        arguments = {**self._goal, **self.intent.options, **self.node_options(), **options}
+        arguments = {**self._goal, **self.intent.options, **self._action.node_options(self._role), **options}
         return self._action.run_module("npufleet.ascend.vnpu_layout", **arguments)
-
-    def node_options(self) -> dict[str, Any]:
-        """The role's own, else those for all roles. Without either, the module's defaults hold."""
-        get, options = self._action.variables.get, {}
-        for option in ("root", "timeout"):
-            own = get(f"{self._role}_{option}")
-            options[option] = get(f"ascend_{option}") if own is None else own
-        return {option: value for option, value in options.items() if value is not None}
 
     def recorded(self, result: HostResult, brief: bool = False) -> HostResult:
         """With `brief`, a failure leaves out the plan and the vNPUs, since Ansible prints all of it."""

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
         plan: LayoutResult  # what is left to do
         whole_plan: LayoutResult  # with what earlier attempts did
         hooks: dict[str, str]
+        root: str
 
 
 def from_registered(value: Any) -> HostResult:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import TYPE_CHECKING, Any, Callable, Hashable, Iterable, TypeVar
+from typing import TYPE_CHECKING, Any, Callable, Collection, Hashable, Iterable, TypeVar
 
 from ...module_utils._errors import AscendError
 from .kubectl import Kubectl, KubernetesError
@@ -87,7 +87,11 @@ class Clusters:
     def pods_in_the_way(self, settings: ClusterSettings, planned: LayoutResult) -> list[str]:
         return list(map(str, self._selection(settings, planned).pods()))
 
-    def refusal(self, settings: ClusterSettings, planned: LayoutResult) -> AscendError | None:
+    def refusal(
+        self, settings: ClusterSettings, planned: LayoutResult, containers: Collection[str]
+    ) -> AscendError | None:
         """What KubernetesNode.evict would raise before it evicts anyone."""
         node = self._node(settings)
-        return self._selection(settings, planned).refusal(node) if node and settings.evict is not Evict.NONE else None
+        if not node or settings.evict is Evict.NONE:
+            return None
+        return self._selection(settings, planned).refusal(node, containers)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from typing import Any, NamedTuple, Sequence
+from typing import Any, Iterator, NamedTuple, Sequence
 
 from ...module_utils._errors import AscendError, Reason
 from ...module_utils._planning.values import shown
@@ -56,8 +56,9 @@ class Queue(NamedTuple):
     batches: list[int]  # those of its own wave
 
 
-def queue(batch: int, count: int) -> Queue:
-    """Batches count from 1."""
-    size = math.isqrt(count - 1) + 1
-    wave = (batch - 1) // size
-    return Queue(list(range(1, wave + 2)), list(range(wave * size + 1, batch + 1)))
+def queues(count: int) -> Iterator[Queue]:
+    """For each of `count` batches. Batches and waves count from 1."""
+    size = math.ceil(math.sqrt(count))
+    for batch in range(1, count + 1):
+        wave = (batch - 1) // size
+        yield Queue(list(range(1, wave + 2)), list(range(wave * size + 1, batch + 1)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -59,8 +60,16 @@ class HostRollout:
         cluster = self._setup.cluster
         return KubernetesNode(cluster) if cluster else None
 
+    def _containers(self) -> list[str]:
+        node = self._node()
+        return node.containers() if node else []
+
+    @property
+    def _root(self) -> str:
+        return str(self._action.node_options("rollout").get("root") or "/")
+
     def _mark(self) -> Mark:
-        return Mark(self._action, self._applier.node_options().get("root"))
+        return Mark(self._action, self._root)
 
     def _within(self, planned: LayoutResult) -> HostResult:
         """A change may have no higher impact than was planned, and drained for."""
@@ -71,6 +80,10 @@ class HostRollout:
         result = self._applier.run()
         show_refused_diff(self._action.host, result)
         result = planned_only(result)
+        if any(holder["container"] for holder in result.get("holders", ())):
+            # The schedule may be minutes away, and a pod that ends by then would pass for a stranger's container.
+            with contextlib.suppress(AscendError):  # the schedule says what is wrong with the cluster
+                result["containers"] = self._containers()
         return self._recorded({**result, "changed": result["differs"] and self._action.task_vars["ansible_check_mode"]})
 
     def change(self) -> HostResult:
@@ -93,7 +106,8 @@ class HostRollout:
         if planned["resumed"]:
             whole = resumed_plan(mark.read() if planned.get("unfinished_rollout") else b"", plan)
         mark.write(whole)
-        return {"plan": plan, "whole_plan": whole, "hooks": self._setup.hooks, "resumed": planned["resumed"]}
+        hooks, resumed = self._setup.hooks, planned["resumed"]
+        return {"plan": plan, "whole_plan": whole, "hooks": hooks, "root": self._root, "resumed": resumed}
 
     def cordon(self) -> HostResult:
         plan, node = self._earlier("__rollout_begun")["plan"], self._node()
@@ -104,8 +118,7 @@ class HostRollout:
 
     def reread(self) -> HostResult:
         """In check mode, behind the cordon: pods may have arrived since the plan."""
-        node = self._node()
-        containers = node.containers() if node else []  # first, so that a pod which ends meanwhile is still known
+        containers = self._containers()  # first, so that a pod which ends meanwhile is still known
         result = self._within(self._earlier("__rollout_begun")["plan"])
         if result.get("failed") and result.get("reason") != Reason.IN_USE:
             return self._applier.recorded(result, self._brief)

@@ -59,8 +59,8 @@ def resumed_plan(saved: bytes, now: LayoutResult) -> LayoutResult:
 class Mark:
     """Its methods raise AscendError, with `lost` for a host that cannot be reached."""
 
-    def __init__(self, action: HostAction, root: Any) -> None:
-        self._action, self._path = action, posixpath.join(str(root or "/"), UNFINISHED_MARK)
+    def __init__(self, action: HostAction, root: str) -> None:
+        self._action, self._path = action, posixpath.join(root, UNFINISHED_MARK)
 
     def _run(self, module: str, **arguments: Any) -> HostResult:
         result = self._action.run_module(f"ansible.builtin.{module}", path=self._path, **arguments)

@@ -14,7 +14,7 @@ from .._fleet.records import Record, describe_change
 from .._fleet.table import fold, wrap
 from .._kubernetes.clusters import Clusters
 from .._kubernetes.resources import vanishing_resources
-from .batches import Due, amount, cut, queue
+from .batches import Due, amount, cut, queues
 from .hooks import Hook, Load, read_hook, require_reportable
 from .setup import Setup
 
@@ -46,10 +46,6 @@ class Schedule(TypedDict):
     catch_loss: bool
 
 
-def _with(row: Row, *details: Any) -> Row:
-    return replace(row, detail="; ".join(str(detail) for detail in (row.detail, *details) if detail))
-
-
 def _weigh(record: Record, setup: Setup, clusters: Clusters) -> tuple[Row, Due | None]:
     """The host's row before any change, and what counts for its place if it is due."""
     plan, differs = record.result, setup.wants_change(record)
@@ -60,22 +56,23 @@ def _weigh(record: Record, setup: Setup, clusters: Clusters) -> tuple[Row, Due |
     if not differs and not unfinished:
         return record.layout_row(Outcome.WOULD_CHANGE), None
     row = record.row(Outcome.WOULD_CHANGE, describe_change(plan) if differs else "")
-    row = _with(row, unfinished and RESUMING, plan["deferred"] and "its busy chips are deferred")
+    row = row.noting(unfinished and RESUMING, plan["deferred"] and "its busy chips are deferred")
     changes_vnpus, pods = plan["impact"] != Impact.NONE, []
     if cluster and (changes_vnpus or unfinished):
         obstacle = clusters.obstacle(cluster)
         if obstacle:
             raise AscendError(Reason.KUBERNETES, obstacle)
         gone = vanishing_resources(plan, cluster.whole_resource)
-        row = _with(row, gone and f"no longer offers {', '.join(gone)}")
+        row = row.noting(gone and f"no longer offers {', '.join(gone)}")
     if cluster and plan["impact"] == Impact.DISRUPTIVE:
-        refusal, pods = clusters.refusal(cluster, plan), clusters.pods_in_the_way(cluster, plan)
+        refusal = clusters.refusal(cluster, plan, plan.get("containers", ()))
+        pods = clusters.pods_in_the_way(cluster, plan)
         if refusal and not (refusal.reason is Reason.IN_USE and "before" in setup.hooks):
             raise refusal
         if pods and setup.defers and not unfinished:
             return record.row(Outcome.DEFERRED, f"{', '.join(pods)} may own a device that would go"), None
-    row = _with(
-        row, f"evicts {', '.join(pods)}" if pods and not setup.defers else record.reason and "in use when planned"
+    row = row.noting(
+        f"evicts {', '.join(pods)}" if pods and not setup.defers else record.reason and "in use when planned"
     )
     in_the_way = len(pods) or len(plan.get("holders", ()))
     return row, Due(record.host, unfinished, changes_vnpus, in_the_way, len(plan["workloads"]))
@@ -147,11 +144,11 @@ def make_schedule(
         "hosts": {
             host: {
                 "batch": number,
-                "waves": queue(number, len(started)).waves,
-                "batches": queue(number, len(started)).batches,
+                "waves": way.waves,
+                "batches": way.batches,
                 "has_steps": setups[host].has_steps or host in unfinished,
             }
-            for number, hosts in enumerate(started, 1)
+            for number, (hosts, way) in enumerate(zip(started, queues(len(started))), 1)
             for host in hosts
         },
         "max_failures": allowed,

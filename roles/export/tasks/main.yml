@@ -1,9 +1,7 @@
 ---
 - name: Read the node
-  npufleet.ascend.fleet_survey:
-    root: "{{ export_root }}"
-    timeout: "{{ export_timeout }}"
-    gather_subset: [min]
+  npufleet.ascend.host_step:
+    step: export
   register: __export_record
   ignore_errors: true
   ignore_unreachable: true

@@ -1,6 +1,4 @@
 ---
-rollout_root: "{{ ascend_root | default('/') }}"
-rollout_timeout: "{{ ascend_timeout | default(180) }}"
 rollout_batch: 10%
 rollout_max_failures: 0
 rollout_before_tasks: ""

@@ -2,6 +2,7 @@
 - name: Give your tasks the host's plan
   vars:
     rollout_host_plan: "{{ __rollout_begun.whole_plan }}"
+    rollout_root: "{{ __rollout_begun.root }}"
     __rollout_files: "{{ [__rollout_begun.hooks[__rollout_hook]] if __rollout_hook in __rollout_begun.hooks else [] }}"
   block:
     - name: Run your tasks
