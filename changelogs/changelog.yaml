@@ -71,6 +71,8 @@ releases:
       breaking_changes:
         - all playbooks - a run that targets no host fails. Check ``ascend_hosts``
           and ``--limit``.
+        - all roles - ``vnpu_layouts`` must be a mapping on a host without a layout
+          too. If it holds a list of rules, rename it to ``vnpu_layout``.
         - all roles - a near miss of one of our variables, such as ``vnpu_max_impcat``,
           is refused unless the right one is set too. Correct the name; if it is your
           own variable, rename it. A blank ``vnpu_persist`` or ``vnpu_max_impact``
@@ -99,8 +101,9 @@ releases:
         - prepare - now also writes ``/opt/npufleet/restore.pyz`` and enables ``npufleet-ascend-restore.service``
           on nodes that already have cffi, and ``saved`` is true only where that unit
           or the driver's boot script will replay the boot file. After upgrading,
-          run ``npufleet.ascend.prepare`` again on every node, then ``npufleet.ascend.apply``.
-          To do without the unit, set ``prepare_restore_at_boot`` to ``false``.
+          run ``npufleet.ascend.prepare`` again on every node, then ``npufleet.ascend.apply``
+          with ``-e vnpu_max_impact=none``, which changes no vNPU. To do without the
+          unit, set ``prepare_restore_at_boot`` to ``false``.
         - report - a host that inventory no longer has stays in ``fleet.json`` with
           ``in_inventory`` false, and counts nowhere. Set ``report_prune=true`` to
           drop such hosts as before.
@@ -121,6 +124,10 @@ releases:
         - validate - with saved facts it fails for all that ``apply`` would refuse,
           holders aside, where it said ``not checked``. Repair such a host and run
           ``report`` again, or leave it out with ``--limit``.
+        - vnpu_layout - a layout is refused if it would destroy a vNPU while a rule
+          misses that chip by a slip, such as an unknown ``model`` or a place after
+          a rule without selectors. Correct the rule; give a model that is newer than
+          this release a wildcard.
         - 'vnpu_layout - a node fails with ``chip_unavailable`` while its boot file
           has vNPUs for a chip that it lacks, even if all its cards are gone. To upgrade,
           put ``{chips: N, ignore: true}`` first in the layout of a node whose chip
@@ -230,13 +237,16 @@ releases:
       minor_changes:
         - apply - a refusal takes a few lines, and ``--diff`` shows the plan of a
           busy host.
+        - apply, rollout, plan, validate - a host that needs no change but has lost
+          a chip is shown as ``sick``, not ``ok``, unless its layout ignores that
+          chip. It still passes. The modules return ``lost_chips``.
         - audit, report - an error that several chips of a host share is said once,
           and a lost chip is named by its id.
         - capacity - a new role and playbook that totals a fleet's devices by their
           real memory, and turns ``capacity_wanted`` into layouts that stop no workload
           and give up the fewest devices. It needs ``highspy`` on the controller.
-        - cffi_backend - the option ``restore_at_boot`` installs or removes that program.
-          Without it, only cffi is provided, as before.
+        - cffi_backend - the option ``restore_at_boot`` installs or removes the program
+          that restores vNPUs at boot. Without it, only cffi is provided, as before.
         - export - the table groups hosts with equal layouts.
         - export - writes ``vnpu.yml`` into a host's folder of variables. For a host
           with a file of its own, it says how to make that a folder.
@@ -296,9 +306,23 @@ releases:
           and ``unfinished_rollout``, and each chip's ``model``.
       release_summary: 'This release is for fleets that are busy: reviewed plans with
         undo, deferred chips, evictions of only the pods in the way, a capacity planner,
-        CDI for containers, restoring at boot, and metrics. To upgrade, read the breaking
-        changes and run the ``prepare`` playbook again. It is tested against a simulated
-        driver, and has not run on Ascend hardware.'
+        CDI for containers, restoring at boot, and metrics. It is tested against a
+        simulated driver, and has not run on Ascend hardware.
+
+
+        To upgrade, read the breaking changes below, install the release, and then:
+
+
+        1. Run ``validate``, and correct what it refuses.
+
+        2. Run ``prepare``, which installs the program that restores vNPUs at boot.
+
+        3. Run ``apply`` with ``-e vnpu_max_impact=none``. It mends the boot files
+        and changes no vNPU, so a host with a pending change is refused.
+
+        4. Run ``audit``. Ignore or retire each chip that it reports as missing.
+
+        '
       removed_features:
         - The private modules ``rollout_gate``, ``rollout_schedule`` and ``rollout_summary``
           are gone. Use the ``rollout`` role.

@@ -25,7 +25,7 @@ class ActionModule(NormalAction):
         arguments, task_vars = self._task.args, task_vars or {}
         if "layout" in arguments:
             try:
-                rules = resolve(arguments["layout"], arguments.get("layouts"))[1]
+                rules = resolve(arguments["layout"], arguments.get("layouts"), "the option `layouts`")[1]
                 parse_layout(rules)
             except AscendError as error:
                 return {**NOTHING_PLANNED, "changed": False, **error.as_result()}

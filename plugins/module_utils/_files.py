@@ -13,6 +13,11 @@ from ._errors import AscendError, Reason
 _GET_FLAGS, _APPEND_OR_IMMUTABLE = 0x80086601, 0x30  # FS_IOC_GETFLAGS, and chattr's a and i
 
 
+def require_root(root: str) -> None:
+    if not os.path.isdir(root):
+        raise AscendError(Reason.NO_DRIVER, f"The root {root} is not a folder on this host")
+
+
 def read_text(path: str) -> str:
     """The file's text; empty if it is absent or unreadable, as kernel files are once their process has gone."""
     try:

@@ -90,6 +90,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils._arguments import ROOT, Request, run
 from ..module_utils._cffi import provision
 from ..module_utils._errors import AscendError, Reason
+from ..module_utils._files import require_root
 from ..module_utils._restore import install as restorer
 
 
@@ -118,6 +119,7 @@ def main() -> None:
 
     def work(request: Request, result: dict[str, Any]) -> None:
         result["python"] = provision.describe_python()
+        require_root(request.root)
         absent, restore = module.params["state"] == "absent", module.params["restore_at_boot"]
         if absent or restore is False:
             result["changed"] = restorer.uninstall(request.root, request.check_mode)

@@ -105,6 +105,9 @@ def test_validate_and_apply_agree_on_every_variable(fleet):
         "empty": ({"vnpu_max_impact": ""}, "failed: invalid_option"),
         "impcat": ({"vnpu_max_impcat": "none"}, "failed: invalid_option"),
         "prefix": ({"rollout_on_busy": "defer"}, "failed: invalid_option"),
+        "short": ({"vnpu_impact": "none"}, "failed: invalid_option"),
+        "bare": ({"max_impact": "none"}, "failed: invalid_option"),
+        "plural": ({"vnpu_layout": None, "vnpu_layouts": [{"split": 2}]}, "failed: invalid_layout"),
         "endless": ({"vnpu_layout": "[&a [*a]]"}, "failed: invalid_layout"),
         "deep": ({"vnpu_layout": "[" * 5000 + "]" * 5000}, "failed: invalid_layout"),
     }

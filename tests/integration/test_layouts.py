@@ -77,6 +77,30 @@ def test_each_chip_takes_the_first_rule_that_matches_and_others_are_left_alone(m
 
 
 @pytest.mark.parametrize(
+    "rules, slip",
+    [
+        ([{"model": "901B4", "split": 4}, {"split": 2}], "no known chip is of the model 901B4"),
+        ([{"model": ["310P3", "91OB4"], "ignore": True}, {"split": 2}], "no known chip is of the model 91OB4"),
+        ([{"model": "910B", "split": 4}, {"split": 2}], "910B is the family"),
+        ([{"split": 2}, {"family": "910B", "split": 4}], "Rule 2 is never used"),
+    ],
+)
+def test_a_rule_that_misses_its_chip_by_a_slip_costs_no_vnpu(make_node, rules, slip):
+    node = make_node("910b4", chips=2)
+    assert [slip in warning for warning in apply(node, rules)["warnings"]] == [True]
+    converge(node, {"split": 4})
+    assert slip in refuse("invalid_layout", node, *rules)
+
+
+def test_rules_for_other_hardware_are_no_slips(make_node):
+    node = make_node("910b4", chips=1)
+    converge(node, {"split": 4})
+    others = [{"model": name, "split": 4} for name in ("910B3", "910ProB", "Ascend910_9382", "310P3", "960*")]
+    result = apply(node, [*others, {"family": "910", "model": "910B", "split": 4}, {"split": 2}, {"ignore": True}])
+    assert (result["changed"], result["warnings"]) == (True, [])
+
+
+@pytest.mark.parametrize(
     "rules, message",
     [
         ([{"split": 2}, {"chips": 1, "split": 1}], "Rule 2: it names chip 1 (910B4), which rule 1 has taken"),

@@ -49,8 +49,6 @@ def changing(root: str, name: str) -> Iterator[str]:
 
 def check_destination(root: str, folder: str = PREPARED) -> None:
     """Refuse a place from which root must not run code."""
-    if not os.path.isdir(root):
-        raise AscendError(Reason.PERMISSION, f"The root {root} is not a folder")
     path = os.path.join(root, folder)
     while not os.path.exists(path):
         path = os.path.dirname(path)

@@ -9,6 +9,7 @@ from typing import Iterator
 from .._dcmi.codes import DriverError
 from .._dcmi.driver import Driver
 from .._errors import AscendError, Reason
+from .._files import require_root
 from .._planning.families import traits
 from .hardware import pci_chips
 
@@ -17,8 +18,7 @@ _SLOW_START_SECONDS = 4  # a healthy start takes well under one; each silent con
 
 
 def has_hardware(root: str) -> bool:
-    if not os.path.isdir(root):
-        raise AscendError(Reason.NO_DRIVER, f"root is {root}, which is not a folder on this host")
+    require_root(root)
     # SoC boards, and 950s attached by UB, have no PCI function.
     return os.path.exists(os.path.join(root, _MANAGER)) or bool(pci_chips(root))
 

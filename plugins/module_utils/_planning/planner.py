@@ -10,6 +10,7 @@ from .chip_plan import plan_split, plan_vnpus
 from .layout import Rule, at_rule
 from .model import Chip, ChipPlan, Node, Plan
 from .selection import rule_error, select_rules
+from .slips import check_slips
 from .values import invalid
 
 
@@ -37,7 +38,7 @@ def plan_layout(node: Node, rules: list[Rule]) -> Plan:
     plans = tuple(_plan_chip(node, chip, taken.get(chip.phy_id)) for chip in node.chips)
     for phy_id, problem in half_split_cards(plans):
         raise at_rule(taken[phy_id].position, invalid(problem))
-    warnings = (*_unused_cores(plans), *lost_chip_warnings(node, absent))
+    warnings = (*check_slips(node, plans, taken, rules), *_unused_cores(plans), *lost_chip_warnings(node, absent))
     return Plan(plans, warnings, absent.ignored, absent.unconfirmed, absent.lost, absent.presumed)
 
 

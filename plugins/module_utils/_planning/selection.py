@@ -23,7 +23,7 @@ def fits(rule: Rule, family: str | None, model: str | None, driver: str | None) 
     )
 
 
-def _names(rule: Rule, chip: Chip) -> bool:
+def names(rule: Rule, chip: Chip) -> bool:
     unread = chip.pci_address is None and bool(chip.errors)
     return (rule.chips is None or chip.phy_id in rule.chips) and (
         rule.pci is None or unread or chip.pci_address in rule.pci
@@ -69,7 +69,7 @@ def select_rules(node: Node, rules: list[Rule]) -> dict[int, Rule]:
     taken: dict[int, Rule] = {}
     for rule in rules:
         for chip in node.chips:
-            if not (fits(rule, chip.family, chip.model, driver) and _names(rule, chip)):
+            if not (fits(rule, chip.family, chip.model, driver) and names(rule, chip)):
                 continue
             earlier = taken.setdefault(chip.phy_id, rule)
             if _guessed(rule, chip, driver):

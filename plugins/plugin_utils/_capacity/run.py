@@ -8,10 +8,10 @@ from typing import Any, Iterable, Mapping, Sequence
 
 from ...module_utils._errors import AscendError, Reason
 from ...module_utils._planning.model import ChipPlan
-from .._export.effect import Sources, require_folder
+from .._export.effect import Sources
 from .._export.host_vars import target_file, written_rules
 from .._fleet.entries import Entry
-from .._fleet.files import write_files
+from .._fleet.files import require_folder, write_files
 from .._fleet.intent import Intent, mark_rewritten
 from .._fleet.outcomes import Outcome, Row, Summary
 from .._fleet.table import fold
@@ -56,7 +56,7 @@ def run_capacity(
         unread = AscendError(Reason.INVALID_FILE, "No targeted host takes part; the table says why")
         return Summary(untouched, notes, error=None if hosts else unread)
 
-    require_folder(folder, "capacity_dir")
+    require_folder(folder / "host_vars", "capacity_dir")
     clock = Clock(time_limit)
     try:
         for demand in _never_met(demands, supply, intents, entries):

@@ -5,7 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, Mapping, NamedTuple
 
-from ...module_utils._errors import AscendError, Reason
 from .._fleet.files import user_path
 
 
@@ -41,9 +40,3 @@ class Sources(NamedTuple):
             notes = [f"This inventory reads that folder. Next, run {next_step} as a new command."]
         outranked = "But vnpu_layout is also set by the play, which outranks the files. Remove it there."
         return notes + [outranked] * self.outranked
-
-
-def require_folder(folder: Path, variable: str) -> None:
-    nearest = next(path for path in (folder / "host_vars", folder, *folder.parents) if path.exists())
-    if not nearest.is_dir():
-        raise AscendError(Reason.INVALID_FILE, f"{variable} must name a folder to hold host_vars; {nearest} is a file")

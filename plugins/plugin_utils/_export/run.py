@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any, Sequence, cast
 
 from ...module_utils._errors import AscendError, Reason
 from ...module_utils._planning.model import Node
-from .._fleet.files import write_files
+from .._fleet.files import require_folder, write_files
 from .._fleet.intent import Intent, mark_rewritten
 from .._fleet.layouts import NONE
 from .._fleet.outcomes import Outcome, Row, Summary
 from .._fleet.records import Record
 from .._fleet.survey import unread_row
 from .capture import Capture, capture, is_capture
-from .effect import Sources, require_folder
+from .effect import Sources
 from .host_vars import LOST, Pinned, id_ranges, target_file, written_rules
 from .ignoring import as_it_is, is_short
 
@@ -61,7 +61,7 @@ def _describe(intent: Intent, node: Node, layout: Pinned, folder: Path) -> str:
 
 
 def export(records: Sequence[Record], folder: Path, check_mode: bool, sources: Sources) -> Summary:
-    require_folder(folder, "export_dir")
+    require_folder(folder / "host_vars", "export_dir")
     found, rows = _with_hardware(records)
     targets = {}
     for intent in (record.intent for record in records if record.host in found):

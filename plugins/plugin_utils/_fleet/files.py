@@ -10,10 +10,18 @@ import tempfile
 from pathlib import Path
 from typing import Iterator, Mapping
 
+from ...module_utils._errors import AscendError, Reason
+
 
 def user_path(path: str) -> Path:
     """Relative to where the user ran Ansible, not to the collection's playbook."""
     return Path(path).expanduser().absolute()
+
+
+def require_folder(folder: Path, variable: str) -> None:
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    if not nearest.is_dir():
+        raise AscendError(Reason.INVALID_FILE, f"{variable} must name a folder to write in; {nearest} is a file")
 
 
 def write_files(texts: Mapping[Path, str], check_mode: bool) -> set[Path]:

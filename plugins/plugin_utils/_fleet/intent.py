@@ -83,6 +83,15 @@ def _parse_all(named: Any) -> None:
             raise AscendError(error.reason, f"Layout {name}: {error}") from None
 
 
+def _require_names(variables: Variables) -> None:
+    """Rules under `vnpu_layouts` were meant for `vnpu_layout`, and the host must not pass as one without a layout."""
+    try:
+        named = variables.get("vnpu_layouts")
+    except AscendError:
+        return  # its templates may need variables that only the hosts with a layout have
+    layouts.named_layouts(named)
+
+
 def read_policy(variables: Variables) -> dict[str, Any]:
     return variables.options(POLICY_VARIABLES, POLICY_OPTIONS)
 
@@ -122,6 +131,8 @@ def read_intent(host: str, variables: Variables, unused_too: bool = False) -> In
         named = variables.get("vnpu_layouts", Reason.INVALID_LAYOUT) if by_name or unused_too else None
         if unused_too:
             _parse_all(named)
+        elif layout is None:
+            _require_names(variables)
         if layout is not None:
             name, rules = layouts.resolve(layout, named)
             parsed(rules)

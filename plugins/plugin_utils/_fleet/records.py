@@ -45,7 +45,7 @@ class Record:
     def failure(self) -> Row | None:
         """The row of a host whose step failed."""
         if not self.result:
-            return self.row(Outcome.NOT_RUN, "its step has not run", True)
+            return self.row(Outcome.NOT_RUN, "it had failed, or could not be reached, earlier in the play", True)
         if self.result.get("unreachable") or self.result.get("lost"):
             return self.row(Outcome.UNREACHABLE, fails=True)
         return self.failed(AscendError(self.reason, str(self.result.get("msg", "")))) if self.reason else None

@@ -29,6 +29,7 @@ VARIABLES = frozenset(f"{prefix}_{stem}" for prefix, stems in _BY_PREFIX.items()
 _SHARED = ("ascend", "vnpu")
 # These are recognised behind the wrong prefix too, as in rollout_max_impact.
 _SAFEGUARDS = re.compile(r"(?:ascend|vnpu|rollout)(_(?:max_impact|max_failures|on_busy|drain|evict|expect_chips|undo))")
+_ALSO_MEANT = dict.fromkeys(("max_impact", "vnpu_impact"), "vnpu_max_impact")  # as the module's page names things
 _NOT_USERS = ("_", "ansible_", "inventory_", "role_", "play_hosts", "playbook_dir", "group", "hostvars", "environment")
 _NEAR = 0.87  # one slip in a name of eight letters
 
@@ -36,6 +37,8 @@ _NEAR = 0.87  # one slip in a name of eight letters
 @lru_cache(maxsize=None)
 def _meant(name: str, role: str) -> str | None:
     typed = name.lower().replace("-", "_")
+    if typed in _ALSO_MEANT:
+        return _ALSO_MEANT[typed]
     ours = [each for each in VARIABLES if each.partition("_")[0] in (*_SHARED, role)]
     safeguard = _SAFEGUARDS.fullmatch(typed)
     if safeguard:

@@ -11,7 +11,7 @@ from ...module_utils._errors import AscendError, Reason
 from .._report.files import render_files
 from . import store
 from .entries import Entry, Finding
-from .files import locked_folder, write_files
+from .files import locked_folder, require_folder, write_files
 from .findings import judge, unexcused_loss
 from .outcomes import Outcome, Row, Summary
 from .records import Record
@@ -85,6 +85,7 @@ def report(
     """Hosts outside the run keep their entries, and so do those that inventory lacks, unless they are pruned."""
     now, path = datetime.now(timezone.utc), folder / "fleet.json"
     found = [(record, *_read(record, now)) for record in records]
+    require_folder(folder, "report_dir")
     with locked_folder(folder, check_mode):
         entries = store.load(path) if path.exists() else {}
         for record, row, entry in found:

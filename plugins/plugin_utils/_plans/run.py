@@ -9,7 +9,7 @@ from typing import Mapping, Sequence
 
 from ...module_utils._errors import AscendError, Reason
 from .._fleet.entries import Entry
-from .._fleet.files import locked_folder, write_files
+from .._fleet.files import locked_folder, require_folder, write_files
 from .._fleet.intent import Intent
 from .._fleet.outcomes import Outcome, Row, Summary
 from .._fleet.records import Record, changing
@@ -72,6 +72,7 @@ def write_plan(plans: Sequence[HostPlan], folder: Path, check_mode: bool) -> Sum
         json_path: saved.dump(),
         markdown_path: render_markdown(plans, datetime.now(timezone.utc)),
     }
+    require_folder(folder, "plan_dir")
     with locked_folder(folder, check_mode):
         _require_ours(markdown_path)
         earlier = _kept_for_undo(saved)
