@@ -15,6 +15,7 @@ from support.modules import content
 from support.table import failed_hosts, messages, outcomes, rows
 
 HALVES = {100: "vir04", 101: "vir04_3c"}
+NPU_SIM = REPOSITORY / "native/simulator/npu-sim"
 PARTS = ("kept", "created", "destroyed")
 
 
@@ -66,7 +67,9 @@ def test_it_stops_past_max_failures_and_a_rerun_goes_back_to_the_unfinished(flee
     output = fleet.run("rollout", rollout_batch=5, rollout_before_tasks="", rollout_verify_tasks="")
     assert hooks_run(output) == ["after b", "after c", "after d e"]
     assert outcomes(output) == {"a": "ok", **dict.fromkeys("bcde", "changed")}
-    assert rows(output)["c"].detail == "finishing an earlier rollout"
+    assert rows(output)["c"].detail == (
+        "finishing an earlier rollout; ran without the before-tasks and verify-tasks of the first attempt"
+    )
 
 
 def test_a_canary_that_fails_its_verification_stops_every_run_until_it_passes(fleet):
@@ -101,6 +104,8 @@ def test_a_rerun_shows_its_hooks_all_that_the_attempts_touch():
     assert resumed_plan(saved, plan("additive", kept=[100, 102], created=[103])) == first
     reverted = resumed_plan(saved, plan("none", kept=[100, 101]))
     assert reverted == plan("disruptive", kept=[100], created=[101], destroyed=[101])
+    deferred = {**reverted, "chips": [{**plan("none", kept=[100, 101])["chips"][0], "managed": False}]}
+    assert resumed_plan(saved, deferred) == deferred
     assert resumed_plan(b"", plan("none", kept=[100])) == plan("none", created=[100])
 
 
@@ -131,6 +136,23 @@ def test_busy_chips_are_deferred_and_their_hosts_hooks_are_not_run_in_vain(fleet
     assert rows(output)["partly"].detail.startswith("chip 1 busy; changed on the others")
     assert hooks_run(output) == ["before partly", "verify partly", "after partly"]
     assert (content(fleet.nodes["busy"]), content(fleet.nodes["partly"])) == ({}, HALVES)
+
+
+def test_a_deferred_chip_is_neither_changed_behind_the_hooks_nor_shown_to_them(fleet):
+    node = fleet.add("a", "310p", 2)
+    going = "{{ rollout_host_plan.chips | map(attribute='created') | flatten | map(attribute='id') | join('_') }}"
+    add_hooks(fleet, before={"fail": {}})
+    fleet.run("rollout", fails=True)
+    pid = node.start_workload(1)
+    job_ends = {"command": {"argv": [sys.executable, str(NPU_SIM), "workload", "stop", str(node.root), str(pid)]}}
+    add_hooks(fleet, before=job_ends, after={"debug": {"msg": f"hook plan {going}"}})
+    del fleet.vars["rollout_verify_tasks"]
+
+    output = fleet.run("rollout", vnpu_on_busy="defer")
+
+    assert (outcomes(output), content(node), node.workloads()) == ({"a": "deferred"}, HALVES, [])
+    assert hooks_run(output)[-1] == "plan 100_101"
+    assert "ran without the verify-tasks" in rows(output)["a"].detail
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 4, 5, 11, 100, 1000])

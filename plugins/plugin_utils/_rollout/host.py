@@ -17,7 +17,7 @@ from .._kubernetes.resources import vanishing_resources
 from .._kubernetes.selection import named
 from .._kubernetes.settings import ClusterSettings
 from .._plans.plan_file import as_change
-from .mark import Mark, resumed_plan
+from .mark import Mark, earlier_hooks, resumed_plan
 from .setup import Setup
 
 if TYPE_CHECKING:
@@ -28,6 +28,11 @@ if TYPE_CHECKING:
 def _as_failure(result: HostResult) -> HostResult:
     """A lost host fails instead, so that it stays in the play for its after-tasks and the table."""
     return {**result, "failed": True, "lost": True} if result.pop("unreachable", False) else result
+
+
+def _verdict(planned: LayoutResult) -> LayoutResult:
+    """Whether inventory differs from the user's saved plan, if there is one."""
+    return {"differs_from_layout": planned["differs_from_layout"]} if "differs_from_layout" in planned else {}
 
 
 def _all_deferred(planned: HostResult) -> HostResult:
@@ -72,8 +77,10 @@ class HostRollout:
         return Mark(self._action, self._root)
 
     def _within(self, planned: LayoutResult) -> HostResult:
-        """A change may have no higher impact than was planned, and drained for."""
-        return _as_failure(self._applier.run(**{} if planned["deferred"] else {"max_impact": planned["impact"]}))
+        """A change may have no higher impact than was planned, and drained for. A deferred chip stays so."""
+        if planned["deferred"]:
+            return self._follow(planned)
+        return _as_failure(self._applier.run(max_impact=planned["impact"]))
 
     def plan(self) -> HostResult:
         """In check mode, on every host. It reports a change only where the whole run is a check, to spare handlers."""
@@ -100,21 +107,27 @@ class HostRollout:
 
     def begin(self) -> HostResult:
         """Marks the node, and gives the plan that the hooks see."""
-        planned = self._earlier("vnpu_result")
+        planned, hooks, mark = self._earlier("vnpu_result"), self._setup.hooks, self._mark()
         plan: LayoutResult = {"impact": planned["impact"], "chips": planned["chips"], "deferred": planned["deferred"]}
-        whole, mark = plan, self._mark()
-        if planned["resumed"]:
-            whole = resumed_plan(mark.read() if planned.get("unfinished_rollout") else b"", plan)
-        mark.write(whole)
-        hooks, resumed = self._setup.hooks, planned["resumed"]
-        return {"plan": plan, "whole_plan": whole, "hooks": hooks, "root": self._root, "resumed": resumed}
+        saved = mark.read() if planned.get("unfinished_rollout") else b""
+        whole = resumed_plan(saved, plan) if planned["resumed"] else plan
+        earlier = earlier_hooks(saved)
+        mark.write(whole, {*hooks, *earlier})
+        dropped = [f"{name}-tasks" for name in sorted(earlier - {*hooks})]
+        return {
+            "plan": {**plan, **_verdict(planned)},
+            "whole_plan": whole,
+            "hooks": hooks,
+            "root": self._root,
+            "resumed": planned["resumed"],
+            "notes": [f"ran without the {' and '.join(dropped)} of the first attempt"] if dropped else [],
+        }
 
     def cordon(self) -> HostResult:
-        plan, node = self._earlier("__rollout_begun")["plan"], self._node()
-        # A deferred chip may have come free since, and so make the change disruptive.
-        if node and (plan["impact"] == Impact.DISRUPTIVE or plan["deferred"]):
+        impact, node = self._earlier("__rollout_begun")["plan"]["impact"], self._node()
+        if node and impact == Impact.DISRUPTIVE:
             return {"changed": node.cordon()}
-        return {"changed": bool(node and plan["impact"] == Impact.ADDITIVE and node.claim())}
+        return {"changed": bool(node and impact == Impact.ADDITIVE and node.claim())}
 
     def reread(self) -> HostResult:
         """In check mode, behind the cordon: pods may have arrived since the plan."""
@@ -127,7 +140,8 @@ class HostRollout:
     def evict_and_change(self) -> HostResult:
         begun, cluster = self._earlier("__rollout_begun"), self._setup.cluster
         result = self._change_in(cluster, begun["resumed"]) if cluster else self._within(begun["plan"])
-        return {**self._recorded(result), "run": self._run, "begun": True, "resumed": begun["resumed"]}
+        notes = [*result.get("notes", ()), *begun["notes"]]
+        return {**self._recorded(result), "run": self._run, "begun": True, "resumed": begun["resumed"], "notes": notes}
 
     def _change_in(self, cluster: ClusterSettings, resumed: bool) -> HostResult:
         node, planned = KubernetesNode(cluster), self._earlier("__rollout_reread")
@@ -147,11 +161,10 @@ class HostRollout:
         return result
 
     def _follow(self, planned: LayoutResult) -> HostResult:
-        """Only what pods were evicted for. A new plan could take a vNPU whose pod has crashed in the meantime."""
+        """Only what hooks ran and pods were evicted for. A new plan could take a vNPU whose pod has crashed since."""
         result = _as_failure(self._applier.run(plan=[as_change(chip) for chip in planned["chips"] if chip["managed"]]))
-        if "differs_from_layout" not in planned:
-            result.pop("differs_from_layout", None)
-        return {**result, "deferred": [*planned["deferred"], *result.get("deferred", ())]}
+        result.pop("differs_from_layout", None)
+        return {**result, **_verdict(planned), "deferred": [*planned["deferred"], *result.get("deferred", ())]}
 
     def finish(self) -> HostResult:
         """Gives the node back, unless a step has failed; that failure is then passed on."""

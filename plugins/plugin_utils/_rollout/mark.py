@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import json
 import posixpath
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Iterable, cast
 
 from ...module_utils._errors import AscendError, Reason
 from ...module_utils._node.survey import UNFINISHED_MARK
@@ -23,7 +23,7 @@ def _among(vnpu: Slice, others: list[Slice]) -> bool:
 
 def _whole_change(earlier: ChipResult | None, now: ChipResult) -> ChipResult:
     """A vNPU that an earlier attempt made, or was about to destroy, still counts as new."""
-    if earlier is None:
+    if earlier is None or not now["managed"]:  # as one that is deferred now, whose workloads the hooks must leave
         return now
     new = [vnpu for vnpu in now["kept"] if _among(vnpu, earlier["created"] + earlier["destroyed"])]
     gone = [vnpu for vnpu in earlier["destroyed"] if not _among(vnpu, now["destroyed"])]
@@ -50,10 +50,16 @@ def resumed_plan(saved: bytes, now: LayoutResult) -> LayoutResult:
             "chips": [_whole_change(chips.get(chip["phy_id"]), chip) for chip in now["chips"]],
         }
     except (KeyError, TypeError, ValueError):
-        unknown = [
-            _whole_change({**chip, "created": chip["kept"]} if chip["managed"] else None, chip) for chip in now["chips"]
-        ]
+        unknown = [_whole_change({**chip, "created": chip["kept"]}, chip) for chip in now["chips"]]
         return {**now, "chips": unknown}
+
+
+def earlier_hooks(saved: bytes) -> set[str]:
+    """Those of the attempt that wrote the mark."""
+    try:
+        return set(json.loads(saved)["hooks"])
+    except (KeyError, TypeError, ValueError):
+        return set()
 
 
 class Mark:
@@ -72,8 +78,9 @@ class Mark:
     def read(self) -> bytes:
         return base64.b64decode(cast("dict[str, str]", self._run("slurp"))["content"])
 
-    def write(self, plan: LayoutResult) -> None:
-        self._run("lineinfile", line=json.dumps(plan), regexp="^", create=True, mode="0644")
+    def write(self, plan: LayoutResult, hooks: Iterable[str]) -> None:
+        line = json.dumps({**plan, "hooks": sorted(hooks)})
+        self._run("lineinfile", line=line, regexp="^", create=True, mode="0644")
 
     def remove(self) -> None:
         self._run("file", state="absent")

@@ -42,7 +42,7 @@ class Progress:
         if failure or (result and (end or not result.get("begun"))):
             row = failure or Record(intent, result).layout_row(Outcome.CHANGED)
             if row.outcome is Outcome.OK and result.get("resumed"):
-                return replace(row, outcome=Outcome.CHANGED, detail=RESUMING)
+                row = replace(row, outcome=Outcome.CHANGED, detail=RESUMING)
             return row if row.fails else row.noting(*result.get("notes", ()))
         # A task that runs once leaves its result with every host that Ansible can still reach.
         if self._of_this_run(host, "__rollout_roll_call"):
