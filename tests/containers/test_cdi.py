@@ -76,7 +76,7 @@ def test_a_310b_has_its_media_nodes_its_own_manager_and_the_runtimes_mounts(make
     for name in ("dev/davinci_manager_docker", "etc/sys_version.conf"):
         (node.root / name).touch()
     (node.root / "etc/ascend-docker-runtime.d").mkdir()
-    (node.root / "etc/ascend-docker-runtime.d/base.list").write_text("/etc/sys_version.conf\r\n\n/absent\n/\n")
+    (node.root / "etc/ascend-docker-runtime.d/base.list").write_text("\ufeff/etc/sys_version.conf\r\n\n/absent\n/\n")
     apply(node, WHOLE, cdi=True)
     edits = valid_spec(node)["containerEdits"]
     assert len(shared_names(node)) == 16 and {"svm0", "hdmi", "dvpp_cmdlist"} < shared_names(node)

@@ -118,6 +118,13 @@ def test_a_driver_and_a_chip_that_start_late_are_waited_for(booted):
     assert content(node) == node.before
 
 
+def test_a_driver_that_cannot_save_is_not_taken_for_a_full_chip(booted):
+    node = booted("910b4")
+    node.configure(readonly_etc=True)
+    said = restore(node, fails=True)
+    assert "unable to write /etc" in said and "no room" not in said
+
+
 def test_a_renamed_template_costs_only_its_own(booted):
     node = booted("910b4-1")
     node.boot_file.write_bytes(node.saved.replace(b"vir10_3c_32g", b"vir10_3c_16g", 2))

@@ -56,7 +56,7 @@ def _shared_nodes(root: str, chips: Sequence[ChipFacts]) -> list[dict[str, str]]
 
 def _mounts(root: str, driver: str) -> list[dict[str, Any]]:
     # Edge boards keep their libraries in places that only the vendor's runtime lists.
-    listed = [line.strip() for line in read_text(os.path.join(root, _RUNTIME_MOUNTS)).splitlines()]
+    listed = [line.strip("\ufeff \t") for line in read_text(os.path.join(root, _RUNTIME_MOUNTS)).splitlines()]
     paths = {*(f"{driver}/{name}" for name in _IN_DRIVER), *_ELSEWHERE}
     paths.update(line.rstrip("/") for line in listed if line.startswith("/") and line.strip("/"))
     return [

@@ -67,8 +67,13 @@ class Survey:
         ids = [vnpu.id for chip in chips for vnpu in chip.read_vnpus(self.driver, only)]
         sightings = read_sightings(self.root, claims, [chip.address for chip in self.chips.values()], ids)
         for chip in chips:
-            pids = listed_processes(self.driver, chip.address)
             phy_id = chip.address.phy_id
+            try:
+                pids = listed_processes(self.driver, chip.address)
+            except DriverError as error:
+                raise DriverError(
+                    f"Listing the processes of chip {phy_id}: {error}", error.code, error.reason
+                ) from None
             chip.holders = chip_holders(self.root, phy_id, chip.vnpus or (), pids, sightings)
             if phy_id in self.called_busy and not chip.holders:
                 chip.holders = chip_holders(self.root, phy_id, (), (), [Sighting(phy_id, "context", 0, ())])

@@ -8,6 +8,8 @@ from .._errors import AscendError, Reason
 from .._node.faults import attempt
 from .._node.survey import Survey
 from .._planning.catalog import vnpu_ids
+from .._planning.fit import place
+from .._planning.layout import Want
 from .._planning.model import BootLine, Chip, ChipPlan, Node, Plan, Vnpu
 from .._planning.refusals import check_driver
 
@@ -45,10 +47,12 @@ def _check(survey: Survey, node: Node, plan: Plan, line: BootLine) -> None:
 
 def _refused(chip: Chip, line: BootLine, error: DriverError) -> AscendError:
     templates = chip.board.templates if chip.board else ()
-    if line.template in templates:
-        cause = "The chip has no room for it"
-    else:
+    if line.template not in templates:
         cause = f"This driver has no template {line.template}, only {', '.join(templates)}"
+    elif chip.board and place(chip.board, chip.vnpus or (), [Want(line.template, line.id, line.vgroup)]):
+        return AscendError(Reason.BOOT_FILE, f"{error}. The chip has room, so the driver may be unable to write /etc")
+    else:
+        cause = "The chip has no room for it"
     return AscendError(Reason.DOES_NOT_FIT, f"{error}. {cause}; apply the layout again")
 
 
