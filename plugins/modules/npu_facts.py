@@ -149,6 +149,12 @@ ansible_facts:
         unfinished_rollout:
           description: Whether a rollout began on this node and did not finish. The next rollout completes it.
           type: bool
+        changing:
+          description:
+            - Whether vNPUs were being restored after a boot, or another run had the node, while it was read.
+            - The vNPUs in these facts may then be only some of those that the node is meant to have.
+          type: bool
+          version_added: 0.2.0
         boot_file:
           description: The state of the boot file, C(/etc/vnpu.cfg), which lists the vNPUs to create after a reboot.
           type: dict

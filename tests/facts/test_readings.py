@@ -147,6 +147,7 @@ def test_all_subsets_match_the_machine(make_node, name):
         },
         "cdi": {"present": False, "current": False, "library_path": False, "devices": [], "write_problem": None},
         "unfinished_rollout": False,
+        "changing": False,
         "other_managers": [],
         "device_plugin_running": False,
         "lost_chips": {"count": 0, "phy_ids": [], "pci_addresses": [], "families": []},

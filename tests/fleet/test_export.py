@@ -1,8 +1,10 @@
 """export adopts a fleet, and takes nothing of the user's away."""
 
+import fcntl
+
 import yaml
 
-from support.modules import snapshot
+from support.modules import apply, snapshot
 from support.samples import sheet
 from support.table import failed_hosts, outcomes, rows
 
@@ -130,3 +132,23 @@ def test_later_steps_of_a_run_refuse_the_layout_that_ansible_still_has(fleet):
     assert node.changing_calls() == []
     output = fleet.run("own.yml", export_dir="typo", vnpu_layout=[{"split": 1}])
     assert "does not read that folder" in output
+
+
+def test_a_node_is_not_pinned_in_the_middle_of_a_change(fleet):
+    for name in ("booting", "locked", "unrestored"):
+        apply(fleet.add(name, "910b4", 2), [{"split": 2}])
+    fleet.nodes["booting"].reboot("running")
+    fleet.nodes["booting"].continue_replay(1)
+    fleet.nodes["unrestored"].reboot("none")
+
+    with (fleet.nodes["locked"].root / "run/npufleet-ascend.lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        output = fleet.run("export", fails=True)
+        fleet.run("report")
+
+    assert outcomes(output) == {"booting": "failed: timeout", "locked": "failed: timeout", "unrestored": "written"}
+    assert "4 more vNPUs that do not exist now" in rows(output)["unrestored"].detail
+    assert outcomes(fleet.run("capacity")) == {
+        **dict.fromkeys(["booting", "locked"], "left out: timeout"),
+        "unrestored": "left alone",
+    }

@@ -71,6 +71,21 @@ def test_an_entry_that_no_chip_could_meet_is_named(tmp_path, what):
     assert planner.written() == {}
 
 
+def test_a_chip_whose_processes_cannot_be_listed_is_not_taken_for_idle(tmp_path):
+    fault = {"step": "chip", "phy_id": 0, "reason": "driver_error", "crashed": False, "text": "no list"}
+    planner = Planner(tmp_path, {"a": host("910b4", [], [], faults=[fault])})
+    assert "chip 0 left out" in details(planner.run([{"count": 2, "template": HALF}]))["a"]
+    assert planner.run([{"count": 3, "template": HALF}]).error.reason == "does_not_fit"
+
+
+def test_a_shortfall_names_the_hosts_that_a_setting_holds_back(tmp_path):
+    hosts = {"smp": host("910b4", []), "vm": host("910b4", [], vnpu_mode="vm")}
+    chips_of(hosts["smp"])[0].update(partitionable=False, vnpus=None)
+    summary = Planner(tmp_path, hosts).run([{"count": 1, "template": HALF}])
+    assert "cannot change freely, and the table says why: smp, vm" in str(summary.error)
+    assert "chip 0 cannot be split here" in details(summary)["smp"]
+
+
 def test_entries_are_read_as_loosely_as_layouts(tmp_path):
     planner = Planner(tmp_path, {name: host("910b4", []) for name in "ab"}, {"Edge": ["b"]})
     wanted = {" Count ": "2.0", "TEMPLATE": " VIR10_3C_16G", "whole": "no", "group": "edge ", "model": "Ascend910b*"}

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Callable, Iterator
 from .._dcmi.library import driver_folder
 from .._errors import AscendError, Reason
 from .._node.boot_file import read_boot_file
+from .._node.changes import NODE_LOCK, replay_is_done
 from .._node.opening import has_hardware, open_driver
 from .._node.processes import Agents, find_agents
 from .._node.survey import Survey
@@ -19,8 +20,6 @@ from .._node.survey import Survey
 if TYPE_CHECKING:
     from .._arguments import Request
 
-# Not the vendor's lock file: libdcmi would release our hold on that one.
-_NODE_LOCK = "run/npufleet-ascend.lock"
 _REPLAY_ENDS_SECONDS = 2  # after its last vNPU, unless it is retrying copies of lines
 
 
@@ -46,7 +45,7 @@ def locked(path: str, lock: Callable[[int, int], Any], seconds: float) -> Iterat
 
 @contextlib.contextmanager
 def node_lock(root: str, timeout: float) -> Iterator[None]:
-    path = os.path.join(root, _NODE_LOCK)
+    path = os.path.join(root, NODE_LOCK)
     with contextlib.ExitStack() as stack:
         try:
             stack.enter_context(locked(path, fcntl.flock, timeout))
@@ -68,7 +67,7 @@ def node_lock(root: str, timeout: float) -> Iterator[None]:
 
 def _only_retries(root: str, waited: float) -> bool:
     text = read_boot_file(root).text
-    if text is None or not all(os.path.exists(f"{root}/dev/vdavinci{line.id}") for line in text.commands):
+    if text is None or not replay_is_done(root, text):
         return False
     return bool(text.doubled) or waited > _REPLAY_ENDS_SECONDS
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Collection
 
 from .._dcmi.codes import DriverError
+from .._dcmi.driver import Driver
 from .._errors import AscendError, Reason
+from .._node.changes import is_changing
 from .._node.faults import as_fault, messages
 from .._node.hardware import facts_without_hardware
 from .._node.opening import open_driver
@@ -42,9 +44,13 @@ def choose_subsets(given: list[str]) -> set[str]:
     return {name for name in SUBSETS if chosen & {name, "all"} and f"!{name}" not in names} | {"min"}
 
 
-def _node_facts(survey: Survey, subsets: Collection[str]) -> Facts:
+def _node_facts(root: str, driver: Driver, subsets: Collection[str]) -> Facts:
     """What matters most comes first, since the driver is not asked about a chip that has hung twice."""
+    agents = find_agents(root)
+    was_changing = is_changing(root, agents)
+    survey = Survey(root, driver, agents)
     facts = survey.facts()
+    facts["changing"] = was_changing or is_changing(root, agents)
     chips = {chip["phy_id"]: chip for chip in facts["chips"]}
     probes = {phy_id: Probe(survey.driver, chip.address, chip.errors) for phy_id, chip in survey.chips.items()}
     for chip in Node.from_facts(facts).chips:
@@ -70,13 +76,13 @@ def _node_facts(survey: Survey, subsets: Collection[str]) -> Facts:
 def gather(root: str, timeout: float, subsets: Collection[str], warnings: list[str]) -> Facts:
     try:
         with open_driver(root, timeout, warnings) as driver:
-            survey = Survey(root, driver, find_agents(root)) if driver else None
-            facts = _node_facts(survey, subsets) if survey else facts_without_hardware(root)
+            facts = _node_facts(root, driver, subsets) if driver else facts_without_hardware(root)
     except AscendError as error:
         facts = empty_facts("no_driver" if error.reason is Reason.NO_DRIVER else "error", [f"{error.reason}: {error}"])
         facts["faults"] = [as_fault("start", error)]
         if isinstance(error, DriverError) and error.code == _CATCH_ALL:
             facts["errors"][0] += f". {_LIKELY_CAUSES}"
+    facts.setdefault("changing", False)
     facts.setdefault("device_share_recover", None)
     facts.setdefault("multi_die_policy", None)
     facts.setdefault("multi_die_policy_recover", None)

@@ -113,6 +113,7 @@ if TYPE_CHECKING:
         device_plugin_running: bool | None
         lost_chips: LostChips
         chips: list[ChipFacts]
+        changing: NotRequired[bool]
         multi_die_policy: NotRequired[str | None]
         multi_die_policy_recover: NotRequired[bool | None]
         multi_die_policy_at_boot: NotRequired[str | None]

@@ -13,7 +13,7 @@ from ...module_utils._planning.policy import OnBusy, Policy
 from ...module_utils._planning.refusals import check_started
 from ...module_utils._planning.review import plan_and_review
 from ...module_utils._planning.selection import select_rules
-from .._export.host_vars import LOST, Pinned, why_ignored
+from .._export.host_vars import LOST, Pinned, require_settled, why_ignored
 from .._export.ignoring import NOT_IN_LAYOUT, ignoring, is_short
 from .._fleet.entries import Entry, chip_is_sick
 from .._fleet.findings import judge
@@ -42,6 +42,11 @@ class Host(NamedTuple):
     @property
     def name(self) -> str:
         return self.intent.host
+
+    @property
+    def kept_whole(self) -> list[int]:
+        """The chips of a family with vNPUs that this node cannot split, as in SMP mode or on an old driver."""
+        return [chip.phy_id for chip in self.chips if chip.traits.splits and not chip.partitionable]
 
     @property
     def ailment(self) -> Outcome | Reason | None:
@@ -94,17 +99,19 @@ def _limit(node: Node, chips: Sequence[Chip], ignored: Pinned, policy: Policy) -
 
 def _take_part(intent: Intent, node: Node) -> Host:
     check_started(node)
+    require_settled(node)
     for manager in node.facts["other_managers"]:
         raise AscendError(Reason.OTHER_MANAGER, f"{manager['name']} manages its vNPUs")
     rules = parsed(intent.rules or [])
     in_layout = _in_layout(intent, node, rules)
     causes = {}
     sick, chips = [], []
+    faulty = {fault["phy_id"] for fault in node.facts["faults"] if fault["step"] == "chip"}  # it may hide a holder
     for chip, facts in zip(node.chips, node.facts["chips"]):
         why = why_ignored(chip) or (chip.phy_id not in in_layout and NOT_IN_LAYOUT)
         if why or (chip_is_sick(facts) and chip.errors):
             causes[chip.phy_id] = why or SICK
-        elif chip_is_sick(facts):
+        elif chip_is_sick(facts) or chip.phy_id in faulty:
             sick.append(chip.phy_id)
         else:
             chips.append(chip)

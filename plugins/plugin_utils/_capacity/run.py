@@ -60,7 +60,7 @@ def run_capacity(
     clock = Clock(time_limit)
     try:
         for demand in _never_met(demands, supply, intents, entries):
-            raise wording.never_met(demand, wording.other_causes([demand], supply, left_out))
+            raise wording.never_met(demand, wording.other_causes([demand], supply, left_out, hosts))
         found = find_answer(fleet, demands, clock)
     except AscendError as error:
         return Summary(untouched, notes + _demand_notes(demands, stock, {}), error=error)
@@ -69,7 +69,7 @@ def run_capacity(
         stops = wording.workloads_to_stop(found.by_stopping or ())
         proven = found.fewest and not clock.ran_out
         short = [each for each in demands if found.possible[each.position] < each.amount]
-        causes = wording.other_causes(short, supply, left_out)
+        causes = wording.other_causes(short, supply, left_out, hosts)
         shortfall = wording.does_not_fit(demands, found, len(stops[2:]), proven, causes)
         return Summary(untouched, notes + stops, error=shortfall)
 

@@ -75,6 +75,8 @@ def host_detail(host: Host, answer: Answer, cancels: str) -> str:
     remarks = [f"chip {id_ranges(sorted(ids))} left out: {why}" for why, ids in left_out.items() if ids]
     if host.node.facts["lost_chips"]["count"] and not left_out[LOST]:
         remarks.append(f"{_counted(host.node.facts['lost_chips']['count'], 'chip')} left out: {LOST}")
+    if host.kept_whole:
+        remarks.append(f"chip {id_ranges(host.kept_whole)} cannot be split here; validate a `split` to see why")
     return "; ".join(filter(None, [_changes(list(answer.values())), cancels, *remarks, host.limited_by]))
 
 
@@ -137,7 +139,7 @@ def workloads_to_stop(changes: Iterable[Change]) -> list[str]:
     return _columns([("HOST", "WORKLOAD TO STOP", "HOLDS"), *rows]) if rows else []
 
 
-def other_causes(short: Sequence[Demand], supply: Supply, left_out: Iterable[Row]) -> str:
+def other_causes(short: Sequence[Demand], supply: Supply, left_out: Iterable[Row], hosts: Iterable[Host]) -> str:
     """Sentences on what, besides the hardware, may be why these entries are not met."""
     causes = ""
     for demand in short:
@@ -147,12 +149,14 @@ def other_causes(short: Sequence[Demand], supply: Supply, left_out: Iterable[Row
                 f"For entry {demand.position} this rests on a low estimate of memory ({misses}). Lower min_memory_mb, "
                 "ask for the template, or create one such vNPU and run report. "
             )
-    hosts = [
-        row.host
-        for row in left_out
-        if row.detail != NO_HARDWARE and any(demand.hosts is None or row.host in demand.hosts for demand in short)
-    ]
-    return causes + (f"These hosts were left out, and the table says why: {fold(hosts)}. " if hosts else "")
+    hindered = {
+        "were left out": [row.host for row in left_out if row.detail != NO_HARDWARE],
+        "cannot change freely": [host.name for host in hosts if host.limited_by or host.kept_whole],
+    }
+    for what, names in hindered.items():
+        asked = [name for name in names if any(demand.hosts is None or name in demand.hosts for demand in short)]
+        causes += f"These hosts {what}, and the table says why: {fold(asked)}. " if asked else ""
+    return causes
 
 
 def never_met(demand: Demand, causes: str) -> AscendError:

@@ -46,6 +46,12 @@ def why_ignored(chip: Chip) -> str | None:
     return None
 
 
+def require_settled(node: Node) -> None:
+    if node.facts.get("changing"):
+        problem = "it was read while its vNPUs were being restored after a boot, or while another run had it"
+        raise AscendError(Reason.TIMEOUT, f"{problem}. Read it again when that has ended")
+
+
 def lost_ids(node: Node) -> set[int]:
     """The chips that the driver or the boot file knows of, and that the node does not have now."""
     known = {*node.facts["lost_chips"]["phy_ids"], *(line.phy_id for line in node.boot_lines)}

@@ -18,7 +18,7 @@ from .._fleet.records import Record
 from .._fleet.survey import unread_row
 from .capture import Capture, capture, is_capture
 from .effect import Sources
-from .host_vars import LOST, Pinned, id_ranges, target_file, written_rules
+from .host_vars import LOST, Pinned, id_ranges, require_settled, target_file, written_rules
 from .ignoring import as_it_is, is_short
 
 if TYPE_CHECKING:
@@ -53,6 +53,10 @@ def _describe(intent: Intent, node: Node, layout: Pinned, folder: Path) -> str:
         parts.append("some chips are ignored, see the file")
     if layout.ignored[LOST]:
         parts.append(f"chip {id_ranges(sorted(layout.ignored[LOST]))} is missing")
+    live = {line for lines in layout.vnpus.values() for line in lines}
+    dropped = sum(line.phy_id in layout.vnpus for line in node.boot_lines - live)
+    if dropped:
+        parts.append(f"its boot file has {dropped} more vNPUs that do not exist now, and apply will drop those")
     if is_short(intent, node, layout):
         parts.append(f"it has {len(node.chips)} of the {intent.policy.expect_chips} chips in ascend_expect_chips")
     if intent.rules not in (None, layout.rules(), written_rules(folder, intent.host)):
@@ -73,6 +77,7 @@ def export(records: Sequence[Record], folder: Path, check_mode: bool, sources: S
             if intent.problem:  # so it is not known which chips the user ignores
                 raise intent.problem
             node = Node.from_facts(facts)
+            require_settled(node)
             layout = as_it_is(intent, node)
             targets[host] = target_file(folder, host), layout, _describe(intent, node, layout, folder)
         except AscendError as error:
