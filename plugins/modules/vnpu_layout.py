@@ -63,7 +63,7 @@ options:
         split a chip that the plan does not list, or if a chip is of another model now. A plan that was interrupted is
         finished.
       - If O(layout) is given too, the plan is still what the task follows. RV(differs_from_layout) then says whether
-        the two agree.
+        the two agree, and the task fails if the node lacks a chip that the layout needs.
     type: list
     elements: dict
     version_added: 0.2.0

@@ -95,6 +95,14 @@ def test_saved_facts_have_an_age_and_a_host_without_them_fails_the_plan(fleet):
     assert "9 days old" in (fleet.folder / "plan/plan.md").read_text()
 
 
+def test_the_undo_of_a_plan_that_an_empty_one_has_replaced_names_the_earlier_file(fleet):
+    fleet.add("npu1", "310p", 1, vnpu_layout=[{"split": 1}])
+    fleet.write("plan/plan.json", STORED.read_text())
+    fleet.run("plan")
+    assert "plan/previous.json" in fleet.run("apply", fails=True, vnpu_undo="plan/plan.json")
+    assert outcomes(fleet.run("apply", vnpu_plan="plan/plan.json")) == {"npu1": "left alone"}
+
+
 def test_a_stored_plan_runs_from_a_role_in_your_own_play(fleet):
     node, other = mixed_node(fleet, "npu1"), mixed_node(fleet, "npu2", vnpu_layout=[{"split": 1}])
     other.clear_calls()

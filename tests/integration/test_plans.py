@@ -108,6 +108,17 @@ def test_a_plan_counts_a_missing_chip_as_present_only_if_the_layout_ignores_it(m
     assert follow(node, plan, expect_chips=2, layout=layout)["changed"]
 
 
+def test_a_chip_that_is_lost_after_the_plan_fails_it_unless_the_layout_ignores_that_chip(make_node):
+    node, layout = make_node("910b4", chips=2), [{"chips": 0, "split": 4}, {"split": 2}]
+    apply(node, [{"split": 2}])
+    plan = make_plan(node, layout)
+    node.unplug(1)
+    assert "chip 1" in refused("chip_unavailable", "vnpu_layout", node, plan=plan, layout=layout)["msg"]
+    result = follow(node, plan, layout=[{"chips": 1, "ignore": True}, *layout])
+    assert (result["changed"], result["lost_chips"], result["differs_from_layout"]) == (True, 0, False)
+    assert follow(node, plan)["lost_chips"] == 1
+
+
 def test_a_plan_for_a_chip_that_has_left_the_bus_fails(make_node):
     node = make_node("310p")
     plan = make_plan(node, [{"split": 2}])

@@ -120,7 +120,7 @@ def _plan_chip(chip: Chip, permit: Permit) -> ChipPlan:
 
 
 def plan_permits(node: Node, permits: Sequence[Permit], rules: Sequence[Rule] = ()) -> Plan:
-    """`rules` only say which absent chips are no surprise."""
+    """`rules` only say which chips the node must have."""
     chips, planned = {chip.phy_id: chip for chip in node.chips}, {}
     for permit in permits:
         if permit.phy_id not in chips:
@@ -132,6 +132,8 @@ def plan_permits(node: Node, permits: Sequence[Permit], rules: Sequence[Rule] = 
             raise _stale(str(error)) if error.reason is Reason.INVALID_LAYOUT else error from None
     plans = tuple(planned.get(chip.phy_id) or ChipPlan.left_alone(chip) for chip in node.chips)
     absent = absent_chips(node, rules)
+    if rules and absent.refusal:
+        raise absent.refusal
     # No refusal: an undo must be able to bring back a card that was half split.
     half_split = [f"Unless the other chip follows, {problem}" for _phy_id, problem in half_split_cards(plans)]
     return Plan(plans, (*half_split, *lost_chip_warnings(node, absent)), absent.ignored, lost=absent.lost)

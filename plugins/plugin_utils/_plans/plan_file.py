@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 SCHEMA_VERSION = 1
 PLAN_VARIABLES = ("vnpu_plan", "vnpu_undo")
+PREVIOUS = "previous.json"
 _WRITER = "plan"
 _MEANT_AS_PLAN = re.compile(r"(vnpu|rollout|ascend|apply)_(plan|undo)(_(file|path|json|plan))?")
 
@@ -107,7 +108,12 @@ def chosen_plan(variables: Variables) -> SavedPlan | None:
         # An empty one, as from an unset shell variable, must not apply inventory's unreviewed layouts.
         if not isinstance(value, str) or not value.strip():
             raise AscendError(Reason.INVALID_OPTION, f"{name} must be the path of a plan.json, not {shown(value)}")
-        return SavedPlan.load(user_path(value), undo=name == "vnpu_undo")
+        plan = SavedPlan.load(user_path(value), undo=name == "vnpu_undo")
+        previous = plan.path.with_name(PREVIOUS)
+        if plan.undo and not (plan.hosts or plan.not_planned) and previous != plan.path and previous.exists():
+            problem = f"changes nothing, so there is nothing to undo. The plan that it replaced is {previous}"
+            raise AscendError(Reason.INVALID_FILE, f"{plan.path} {problem}")
+        return plan
     for name in filter(_MEANT_AS_PLAN.fullmatch, map(str, variables.values)):
         if str(variables.get(name)).endswith(".json"):
             meant = "vnpu_undo" if "undo" in name else "vnpu_plan"

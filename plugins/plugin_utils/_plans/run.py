@@ -16,9 +16,7 @@ from .._fleet.records import Record, changing
 from .._fleet.store import READ_TIME
 from .._fleet.validate import planned_row, saved_record
 from .markdown import HEADING, HostPlan, render_markdown
-from .plan_file import SavedPlan, as_change
-
-_PREVIOUS = "previous.json"
+from .plan_file import PREVIOUS, SavedPlan, as_change
 
 
 def _host_plan(record: Record, read_at: datetime | None) -> HostPlan:
@@ -52,7 +50,7 @@ def saved_plans(intents: Sequence[Intent], entries: Mapping[str, Entry]) -> list
 def _kept_for_undo(new: SavedPlan) -> dict[Path, str]:
     """A plan that is replaced may be the only record of how to take its change back."""
     earlier = SavedPlan.load(new.path) if new.path.exists() else new
-    return {new.path.with_name(_PREVIOUS): earlier.dump()} if earlier.hosts not in ({}, new.hosts) else {}
+    return {new.path.with_name(PREVIOUS): earlier.dump()} if earlier.hosts not in ({}, new.hosts) else {}
 
 
 def _require_ours(markdown_path: Path) -> None:
