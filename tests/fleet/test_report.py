@@ -71,6 +71,14 @@ def test_audit_fails_on_each_kind_of_problem_and_changes_nothing(fleet):
     assert outcomes(fleet.run("audit", "--limit", "edge1")) == {"edge1": "ok"}
 
 
+def test_a_sick_chip_does_not_hide_one_that_is_missing(fleet):
+    node = fleet.add("npu1", "910b4", 3, vnpu_layout=[{"split": 1}], ascend_expect_chips=3)
+    node.unplug(1)
+    node.set_chip(2, health=1)
+    detail = rows(fleet.run("audit", fails=True))["npu1"].detail
+    assert "chip 2: health minor" in detail and "should have 3 chips" in detail
+
+
 def test_a_report_is_merged_into_that_of_the_first_release(fleet):
     fleet.write("report/fleet.json", SAVED.read_text())
     old = saved_hosts(fleet)

@@ -60,6 +60,12 @@ def _left_the_bus(facts: Facts) -> bool:
     return bool(lost["count"]) and not lost["pci_addresses"] and all(each["step"] != "list" for each in facts["faults"])
 
 
+def _all_read(facts: Facts) -> bool:
+    """Then no sick chip can be what makes a chip unavailable."""
+    unread = any(chip["partitionable"] is None or chip["errors"] for chip in facts["chips"])
+    return facts["state"] == "ready" and not facts["lost_chips"]["count"] and not unread
+
+
 def _hardware(facts: Facts) -> list[Problem]:
     if _left_the_bus(facts):  # a layout may ignore those, so the review judges them
         facts = {**facts, "state": "ready", "lost_chips": {**facts["lost_chips"], "count": 0}}
@@ -123,7 +129,7 @@ def judge(intent: Intent, facts: Facts) -> Judgement:
     sick, plan = bool(problems), []
     review = None if blind or intent.problem else _review(facts, intent)
     refusal = intent.problem or (review.refusal if review else None)
-    if refusal and refusal.reason is Reason.CHIP_UNAVAILABLE and (_left_the_bus(facts) or not sick):
+    if refusal and refusal.reason is Reason.CHIP_UNAVAILABLE and (_left_the_bus(facts) or _all_read(facts) or not sick):
         problems.append((refusal.reason, str(refusal)))
     elif not blind:
         problems += _missing_cards(facts, intent)
