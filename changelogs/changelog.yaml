@@ -107,6 +107,9 @@ releases:
         - report - a host that inventory no longer has stays in ``fleet.json`` with
           ``in_inventory`` false, and counts nowhere. Set ``report_prune=true`` to
           drop such hosts as before.
+        - report, export, fleet_report - an empty ``report_dir``, ``export_dir`` or
+          ``dest`` is refused. To judge a fleet without writing files, use ``audit``
+          or leave ``dest`` out.
         - rollout - a failed canary always stops the run, and hosts that were not
           started fail. To go on past a host that cannot pass, leave it out with ``--limit``.
         - rollout - a host that was begun and not finished is marked on the node,
@@ -141,11 +144,17 @@ releases:
           and a failed change could not be put back. Repair or remove the file.'
       bugfixes:
         - all playbooks - they work with ``ANSIBLE_STRATEGY`` set to ``free`` or ``host_pinned``.
+        - all roles - they work where ``when`` skips the play's first host, and refuse
+          a ``run_once`` that would give every host the first one's facts or plan.
         - audit - a run without root gives ``permission``, not ``sick``, and a layout
           of whole chips beside HAMi gives ``other_manager``.
+        - audit, report - a sick chip no longer hides that another is missing.
         - export - a card that has left the bus is still reported by ``audit`` and
           ``report``, through the new variable ``ascend_report_missing`` in the written
           file.
+        - export - a node is refused while its vNPUs are being restored after a boot
+          or changed by another run, since applying that export destroyed the rest.
+          The new fact ``changing`` says so.
         - export - later steps of the same playbook refuse a host whose new file Ansible
           has not read, instead of using the old layout.
         - holders - ``command`` shows the program and its script or module, never
@@ -188,6 +197,8 @@ releases:
           it.
         - rollout - a node with too old a Python fails alone, and a host that is lost
           in a task file no longer costs the closing table.
+        - rollout - a play's ``ignore_errors`` no longer lets a host go on past a
+          failed task of yours.
         - rollout - plans a host again before it disturbs it, and refuses hosts that
           share a ``rollout_node_name``.
         - rollout - refuses a task file with an unknown module before any change.

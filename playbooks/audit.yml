@@ -10,8 +10,14 @@
   vars:
     __ascend_playbook: true
   tasks:
-    - name: Run the role
+    - name: Take each host's step
       ansible.builtin.import_role:
         name: npufleet.ascend.report
-        tasks_from: audit
-        rolespec_validate: false  # its steps check the same, without one more task for each host
+        tasks_from: each_host
+
+    - name: Judge the fleet
+      ansible.builtin.import_role:
+        name: npufleet.ascend.report
+        tasks_from: fleet
+      vars:
+        __report_audit: true

@@ -13,5 +13,4 @@
     - name: Run the role
       ansible.builtin.import_role:
         name: npufleet.ascend.plan
-        tasks_from: "{{ 'fleet' if plan_facts | default('') else 'main' }}"
-        rolespec_validate: false  # its steps check the same, without one more task for each host
+        tasks_from: "{{ 'fleet' if plan_facts | default('') else 'live' }}"

@@ -10,7 +10,12 @@
   vars:
     __ascend_playbook: true
   tasks:
-    - name: Run the role
+    - name: Take each host's step
       ansible.builtin.import_role:
         name: npufleet.ascend.report
-        rolespec_validate: false  # its steps check the same, without one more task for each host
+        tasks_from: each_host
+
+    - name: Write the report
+      ansible.builtin.import_role:
+        name: npufleet.ascend.report
+        tasks_from: fleet

@@ -11,10 +11,15 @@
     __ascend_playbook: true
     __rollout_left_alone: "{{ __ascend_choice.left_alone }}"
   tasks:
-    - name: Run the role
+    - name: Take each host's step
       ansible.builtin.import_role:
         name: npufleet.ascend.rollout
-        rolespec_validate: false  # its steps check the same, without one more task for each host
+        tasks_from: each_host
+
+    - name: Change the fleet
+      ansible.builtin.import_role:
+        name: npufleet.ascend.rollout
+        tasks_from: fleet
 
 - name: Close the rollout, if its play ended early
   hosts: "{{ hostvars.localhost.__ascend_targets.hosts | default(ascend_hosts | default('ascend'), true) }}"

@@ -14,6 +14,7 @@ from ansible.plugins.action import ActionBase
 from ..module_utils._errors import AscendError
 from ..plugin_utils._fleet.files import user_path
 from ..plugin_utils._fleet.python import explain_old_python
+from ..plugin_utils._fleet.spelling import check_task_spelling
 from ..plugin_utils._prepare import program, wheels
 
 
@@ -25,6 +26,8 @@ class ActionModule(ActionBase):
         if arguments.get("restore_at_boot") is not None:
             arguments["restore_program"] = program.as_argument()
         try:
+            if task_vars and task_vars.get("ansible_role_name") == "npufleet.ascend.prepare":
+                check_task_spelling(task_vars, "prepare")
             result = self._execute_module(module_args=arguments, task_vars=task_vars)
             if result.get("reason") != "cffi_missing" or arguments.get("wheel"):
                 return explain_old_python(self, result, task_vars or {})

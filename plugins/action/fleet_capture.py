@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from ..plugin_utils._export.run import write_captures
 from ..plugin_utils._fleet.actions import FleetAction
-from ..plugin_utils._fleet.files import user_path
+from ..plugin_utils._fleet.files import named_path
 from ..plugin_utils._fleet.outcomes import Summary
 
 
@@ -15,4 +15,5 @@ class ActionModule(FleetAction):
     ARGUMENTS: ClassVar[dict[str, Any]] = {name: {"type": "str", "required": True} for name in ("results", "dest")}
 
     def summarize(self, arguments: dict[str, Any]) -> Summary:
-        return write_captures(self.records(arguments["results"]), user_path(arguments["dest"]), self.check_mode)
+        dest = named_path(arguments["dest"], "capture_file")
+        return write_captures(self.records(arguments["results"]), dest, self.check_mode)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from ..plugin_utils._export.effect import Sources
 from ..plugin_utils._export.run import export
 from ..plugin_utils._fleet.actions import FleetAction
-from ..plugin_utils._fleet.files import user_path
+from ..plugin_utils._fleet.files import named_path
 from ..plugin_utils._fleet.outcomes import Summary
 
 
@@ -17,5 +17,5 @@ class ActionModule(FleetAction):
 
     def summarize(self, arguments: dict[str, Any]) -> Summary:
         self.check_spelling("export")
-        sources = Sources.of(self.task_vars)
-        return export(self.records(arguments["results"]), user_path(arguments["dest"]), self.check_mode, sources)
+        folder, sources = named_path(arguments["dest"], "export_dir"), Sources.of(self.task_vars)
+        return export(self.records(arguments["results"]), folder, self.check_mode, sources)

@@ -6,7 +6,7 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from ..plugin_utils._fleet.actions import FleetAction
-from ..plugin_utils._fleet.files import user_path
+from ..plugin_utils._fleet.files import named_path
 from ..plugin_utils._fleet.outcomes import Summary
 from ..plugin_utils._fleet.survey import audit, report
 
@@ -20,8 +20,9 @@ class ActionModule(FleetAction):
 
     def summarize(self, arguments: dict[str, Any]) -> Summary:
         records = self.records(arguments["results"])
-        if not arguments["dest"]:
+        if arguments["dest"] is None:
             return audit(records)
         self.check_spelling("report")
         inventory = {*self.task_vars["groups"]["all"], *self.hosts}
-        return report(records, user_path(arguments["dest"]), inventory, arguments["prune"], self.check_mode)
+        folder = named_path(arguments["dest"], "report_dir")
+        return report(records, folder, inventory, arguments["prune"], self.check_mode)

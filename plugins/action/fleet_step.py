@@ -11,7 +11,7 @@ from ..plugin_utils._capacity.run import run_capacity
 from ..plugin_utils._export.effect import Sources
 from ..plugin_utils._fleet import store
 from ..plugin_utils._fleet.actions import FleetAction
-from ..plugin_utils._fleet.files import user_path
+from ..plugin_utils._fleet.files import named_path
 from ..plugin_utils._fleet.outcomes import Summary
 from ..plugin_utils._fleet.targets import choose_targets
 from ..plugin_utils._fleet.variables import Variables, structured
@@ -37,16 +37,17 @@ class ActionModule(FleetAction):
         return summary
 
     def _path(self, variable: str) -> Path:
-        value = self.variables.get(variable)
-        if not value or isinstance(value, (list, dict)):
-            raise AscendError(Reason.INVALID_OPTION, f"{variable} must be a path")
-        return user_path(str(value))
+        return named_path(self.variables.get(variable), variable)
 
     def _targets(self, _results: str | None) -> Summary:
         return choose_targets(self.variables, self.task_vars["hostvars"], self.hosts)
 
     def _plan(self, results: str | None) -> Summary:
         self.check_spelling("plan")
+        if self.variables.get("vnpu_undo"):
+            raise AscendError(
+                Reason.INVALID_OPTION, "plan does not take vnpu_undo. To see what an undo would do, run apply --check"
+            )
         if results and not self.variables.get("plan_facts"):
             plans = live_plans(self.records(results))
         else:

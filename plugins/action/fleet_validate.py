@@ -6,7 +6,7 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from ..plugin_utils._fleet import store
-from ..plugin_utils._fleet.actions import FleetAction
+from ..plugin_utils._fleet.actions import FleetAction, RanOnce
 from ..plugin_utils._fleet.files import user_path
 from ..plugin_utils._fleet.outcomes import Summary
 from ..plugin_utils._fleet.validate import validate
@@ -17,4 +17,8 @@ class ActionModule(FleetAction):
 
     def summarize(self, arguments: dict[str, Any]) -> Summary:
         entries = store.load(user_path(arguments["facts"])) if arguments["facts"] else None
-        return validate(self.intents(arguments["results"], "validate", unused_too=True), entries)
+        try:
+            intents = self.intents(arguments["results"], "validate", unused_too=True)
+        except RanOnce:  # which suits a check of inventory
+            intents = self.intents(None, "validate", unused_too=True)
+        return validate(intents, entries)

@@ -24,8 +24,8 @@ _ROLLOUT_STEPS = {
     "evict_and_change": HostRollout.evict_and_change,
     "finish": HostRollout.finish,
 }
-_OFFLINE_ROLES = ("validate", "saved_plan", "capacity")
-_SURVEYS = {"audit": ("report", ["min"]), "report": ("report", ["min", "cann"]), "export": ("export", ["min"])}
+_OFFLINE_ROLES = ("validate", "plan", "capacity")
+_SURVEYS = {"report": ["min", "cann"], "export": ["min"]}
 
 
 class ActionModule(HostAction):
@@ -33,7 +33,7 @@ class ActionModule(HostAction):
         "step": {
             "type": "str",
             "required": True,
-            "choices": ["apply", "plan", *_SURVEYS, *_OFFLINE_ROLES, *_ROLLOUT_STEPS],
+            "choices": ["apply", *_SURVEYS, *_OFFLINE_ROLES, *_ROLLOUT_STEPS],
         }
     }
 
@@ -41,14 +41,13 @@ class ActionModule(HostAction):
         step, brief = arguments["step"], "__ascend_playbook" in self.task_vars
         if step == "apply":
             return apply_host(self, brief)
-        if step == "plan":
+        if step == "plan" and not self.variables.get("plan_facts"):
             applier = Applier(self, "plan", follows_plans=False)
             return applier.recorded(planned_only(applier.run(on_busy=OnBusy.FAIL.value)))
         if step in _SURVEYS:
-            role, subsets = _SURVEYS[step]
-            return self.survey(role, gather_subset=subsets, **self.node_options(role))
+            return self.survey(step, gather_subset=_SURVEYS[step], **self.node_options(step))
         if step in _OFFLINE_ROLES:
-            return {"intent": self.intent(step.rpartition("_")[2], unused_too=step == "validate").save()}
+            return {"intent": self.intent(step, unused_too=step == "validate").save()}
         self._require_lockstep()
         return _ROLLOUT_STEPS[step](HostRollout(self, brief))
 

@@ -53,6 +53,32 @@ def test_a_failed_hook_fails_no_other_host_of_your_play(fleet):
     assert hooks_run(fleet.run("site.yml"))[-1] == "rescue a_task b_unfinished"
 
 
+def test_the_roles_work_where_a_condition_skips_the_first_host(fleet):
+    for name in "abc":
+        fleet.add(name, "310p", 1)
+    tasks = [
+        {how: {"name": f"npufleet.ascend.{role}"}, "when": "inventory_hostname != 'a'"}
+        for how, role in (("import_role", "rollout"), ("import_role", "export"), ("include_role", "report"))
+    ]
+    fleet.write("site.yml", [{"hosts": "ascend", "gather_facts": False, "tasks": tasks}])
+
+    assert outcomes(fleet.run("site.yml")) == {"a": "left out", "b": "ok", "c": "ok"}
+    assert sorted(path.stem for path in (fleet.folder / "export/host_vars").iterdir()) == ["b", "c"]
+    assert fleet.nodes["a"].calls() == []
+
+
+@pytest.mark.parametrize("keyword", ["ignore_errors", "any_errors_fatal"])
+def test_a_keyword_of_the_play_neither_hides_a_failed_hook_nor_spreads_it(fleet, keyword):
+    for name in "abcd":
+        fleet.add(name, "310p", 1)
+    add_hooks(fleet, before={"fail": {}, "when": "inventory_hostname == 'b'"})
+
+    output = fleet.run(own_play(fleet, **{keyword: True}), fails=keyword != "ignore_errors", rollout_batch=2)
+
+    assert outcomes(output) == {"a": "changed", "b": "failed: task", "c": "changed", "d": "not started"}
+    assert content(fleet.nodes["b"]) == {}
+
+
 def test_a_host_whose_play_a_hook_ends_is_unfinished_and_fails_the_run(fleet):
     for name in "ab":
         fleet.add(name, "310p", 1)

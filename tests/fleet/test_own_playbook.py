@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from support.modules import content
 from support.table import messages, outcomes
 
@@ -39,3 +41,32 @@ def test_rollout_refuses_a_play_with_serial(fleet):
     fleet.write("site.yml", [play])
     assert "take `serial` off the play" in fleet.run("site.yml", fails=True)
     assert node.changing_calls() == []
+
+
+@pytest.mark.parametrize("role", ["rollout", "export", "validate"])
+def test_run_once_never_gives_one_hosts_record_to_another(fleet, role):
+    fleet.add("a", "310p", 1, vnpu_layout=LAYOUTS["halves"])
+    fleet.add("b", "910b4", 1, vnpu_layout="unknown" if role == "validate" else LAYOUTS["halves"])
+    task = {"import_role": {"name": f"npufleet.ascend.{role}"}, "run_once": True}
+    fleet.write("site.yml", [{"hosts": "ascend", "gather_facts": False, "tasks": [task]}])
+
+    output = fleet.run("site.yml", fails=True)
+
+    assert ("Unknown layout" if role == "validate" else "take `run_once` off") in output
+    assert (fleet.nodes["a"].changing_calls(), (fleet.folder / "export").exists()) == ([], False)
+
+
+@pytest.mark.parametrize(
+    "playbook, variable, value, message",
+    [
+        ("report", "report_dir", "", "report_dir must be a path"),
+        ("export", "export_dir", "", "export_dir must be a path"),
+        ("plan", "plan_dir", "inventory/hosts.yml", "plan_dir must name a folder"),
+        ("plan", "vnpu_undo", "plan/plan.json", "plan does not take vnpu_undo"),
+        ("prepare", "prepare_stat", "absent", "did you mean prepare_state?"),
+    ],
+)
+def test_a_variable_that_cannot_be_followed_is_refused(fleet, playbook, variable, value, message):
+    fleet.add("a", "310p", 1, vnpu_layout=LAYOUTS["halves"])
+    assert message in fleet.run(playbook, fails=True, **{variable: value})
+    assert not {"host_vars", "plan", "report"} & {path.name for path in fleet.folder.iterdir()}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 import gc
-from typing import TYPE_CHECKING, Any, Callable, ClassVar, Iterable, Mapping, cast
+from typing import TYPE_CHECKING, Any, Callable, ClassVar, Mapping, cast
 
 from ansible import constants
 from ansible.errors import AnsibleConnectionFailure
@@ -18,12 +18,16 @@ from .outcomes import Summary
 from .python import explain_old_python
 from .records import Record
 from .results import from_registered
-from .spelling import check_spelling, role_default
+from .spelling import check_spelling, check_task_spelling
 from .table import as_result
 from .variables import Variables
 
 if TYPE_CHECKING:
     from .results import HostResult
+
+
+class RanOnce(AscendError):
+    """`run_once` on a role has given every host the record of one."""
 
 
 def show_refused_diff(host: str, result: HostResult) -> None:
@@ -58,12 +62,6 @@ class ControllerAction(ActionBase):
     def registered(self, variable: str) -> HostResult:
         return from_registered(self.task_vars.get(variable))
 
-    def _is_set(self, name: str) -> bool:
-        """By the user, and not only among the defaults of our roles."""
-        if name in self.task_vars["hostvars"][self.task_vars["inventory_hostname"]]:
-            return True
-        return name in self.task_vars and self.task_vars[name] != role_default(name)
-
 
 class HostAction(ControllerAction):
     """One host's step. It sees the variables that Ansible gives the host, and may run modules on it."""
@@ -75,7 +73,8 @@ class HostAction(ControllerAction):
         return str(self.task_vars["inventory_hostname"])
 
     def intent(self, role: str, unused_too: bool = False) -> Intent:
-        return _spelt_right(read_intent(self.host, self.variables, unused_too), self.task_vars, role, self._is_set)
+        intent = read_intent(self.host, self.variables, unused_too)
+        return _spelt_right(intent, check_task_spelling, self.task_vars, role)
 
     def node_options(self, role: str) -> dict[str, Any]:
         """The role's own, else those for all roles. A template in its defaults would cost each host 10 ms."""
@@ -117,7 +116,7 @@ class FleetAction(ControllerAction):
 
     def check_spelling(self, role: str) -> None:
         """Before a file is written to a place that a misspelt variable has chosen."""
-        check_spelling(self.task_vars, role, self._is_set)
+        check_task_spelling(self.task_vars, role)
 
     @property
     def hosts(self) -> list[str]:
@@ -126,17 +125,26 @@ class FleetAction(ControllerAction):
     def registered_on(self, host: str, variable: str) -> HostResult:
         return from_registered(self.task_vars["hostvars"].raw_get(host).get(variable))
 
-    def records(self, variable: str) -> list[Record]:
+    def _results(self, variable: str) -> dict[str, HostResult]:
+        """A host that is still in the play and has no result was left out by a condition on an include."""
         results = {host: self.registered_on(host, variable) for host in self.hosts}
-        return [
-            Record(Intent.load(host, result["intent"]) if "intent" in result else self._inventory_intent(host), result)
-            for host, result in results.items()
-        ]
+        present = set(self.task_vars["ansible_play_batch"] if any(results.values()) else ())
+        return {host: result or ({"skipped": True} if host in present else {}) for host, result in results.items()}
+
+    def records(self, variable: str) -> list[Record]:
+        records = []
+        for host, result in self._results(variable).items():
+            intent = Intent.load(result["intent"]) if "intent" in result else self._inventory_intent(host)
+            if intent.host != host:
+                problem = f"{host} has the result of {intent.host}. Each host needs its own, so take `run_once` off"
+                raise RanOnce(Reason.INVALID_OPTION, problem)
+            records.append(Record(intent, result))
+        return records
 
     def intents(self, variable: str | None, role: str, unused_too: bool = False) -> list[Intent]:
         """From each host's step or, without `variable`, from inventory alone, which is ten times quicker."""
         if variable:
-            return [record.intent for record in self.records(variable)]
+            return [record.intent for record in self.records(variable) if not record.result.get("skipped")]
         first = str(self.task_vars["inventory_hostname"])
         if read_intent(first, self.variables, unused_too).save() != self._inventory_intent(first, unused_too).save():
             raise AscendError(
@@ -147,16 +155,16 @@ class FleetAction(ControllerAction):
         for host in self.hosts:
             values = self.task_vars["hostvars"][host]
             intent = read_intent(host, Variables(values), unused_too)
-            intents.append(_spelt_right(intent, values, role, values.__contains__))
+            intents.append(_spelt_right(intent, check_spelling, values, role, values.__contains__))
         return intents
 
     def _inventory_intent(self, host: str, unused_too: bool = False) -> Intent:
         return read_intent(host, Variables(self.task_vars["hostvars"][host]), unused_too)
 
 
-def _spelt_right(intent: Intent, names: Iterable[str], role: str, is_set: Callable[[str], bool]) -> Intent:
+def _spelt_right(intent: Intent, check: Callable[..., None], *arguments: Any) -> Intent:
     try:
-        check_spelling(names, role, is_set)
+        check(*arguments)
     except AscendError as error:
         return Intent(intent.host, intent.layout, problem=error)
     return intent

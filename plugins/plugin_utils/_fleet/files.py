@@ -18,6 +18,13 @@ def user_path(path: str) -> Path:
     return Path(path).expanduser().absolute()
 
 
+def named_path(value: object, variable: str) -> Path:
+    """An empty one, as from an unset shell variable, must not stand for the working directory."""
+    if not value or isinstance(value, (list, dict)):
+        raise AscendError(Reason.INVALID_OPTION, f"{variable} must be a path")
+    return user_path(str(value))
+
+
 def require_folder(folder: Path, variable: str) -> None:
     nearest = next(path for path in (folder, *folder.parents) if path.exists())
     if not nearest.is_dir():

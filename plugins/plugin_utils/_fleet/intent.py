@@ -20,6 +20,7 @@ _REWRITTEN = "__ascend_rewritten"  # the roles capacity and export set it, from 
 
 
 class SavedIntent(TypedDict):
+    host: str
     layout: str
     rules: list[Any] | None
     options: dict[str, Any]
@@ -42,6 +43,7 @@ class Intent:
     def save(self) -> SavedIntent:
         problem = [self.problem.reason.value, str(self.problem)] if self.problem else None
         return {
+            "host": self.host,
             "layout": self.layout,
             "rules": self.rules,
             "options": self.options,
@@ -51,10 +53,10 @@ class Intent:
         }
 
     @classmethod
-    def load(cls, host: str, saved: SavedIntent) -> Intent:
+    def load(cls, saved: SavedIntent) -> Intent:
         problem = AscendError(Reason(saved["problem"][0]), saved["problem"][1]) if saved["problem"] else None
         return cls(
-            host,
+            saved["host"],
             saved["layout"],
             saved["rules"],
             Policy.from_options(saved["options"]),

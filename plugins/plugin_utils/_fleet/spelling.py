@@ -6,7 +6,7 @@ import difflib
 import re
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Callable, Iterable
+from typing import Any, Callable, Iterable, Mapping
 
 import yaml
 
@@ -67,3 +67,14 @@ def check_spelling(names: Iterable[str], role: str, is_set: Callable[[str], bool
                 f"{name} is not a variable of this collection; did you mean {meant}? "
                 f"If it is one of your own, rename it or set {meant} too",
             )
+
+
+def check_task_spelling(task_vars: Mapping[str, Any], role: str) -> None:
+    """For a task's variables, among which the defaults of our roles do not count as set."""
+
+    def is_set(name: str) -> bool:
+        if name in task_vars["hostvars"][task_vars["inventory_hostname"]]:
+            return True
+        return name in task_vars and task_vars[name] != role_default(name)
+
+    check_spelling(task_vars, role, is_set)

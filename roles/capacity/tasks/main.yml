@@ -4,7 +4,8 @@
     step: capacity
   register: __capacity_record
 
+# An include, so that the tasks which run once do so on a host that the role's `when` has not skipped.
 - name: Plan the fleet's capacity
-  ansible.builtin.import_tasks: fleet.yml
+  ansible.builtin.include_tasks: fleet.yml
   vars:
     __capacity_results: __capacity_record

@@ -1,24 +1,7 @@
 ---
-- name: Read the node
-  npufleet.ascend.host_step:
-    step: export
-  register: __export_record
-  ignore_errors: true
-  ignore_unreachable: true
+- name: Take each host's step
+  ansible.builtin.import_tasks: each_host.yml
 
-- name: Write the host variables  # noqa: run-once[task] var-naming[no-role-prefix]
-  npufleet.ascend.fleet_export:
-    results: __export_record
-    dest: "{{ export_dir }}"
-  register: __closing_summary
-  run_once: true
-
-- name: Keep later steps of this run from using the old layouts  # noqa: run-once[task] var-naming[no-role-prefix]
-  ansible.builtin.set_fact:
-    __ascend_rewritten: "{{ __ascend_rewritten | default('') ~ __closing_summary.rewritten }}"
-  when: __closing_summary.rewritten | default('') | length > 0
-  run_once: true
-
-- name: Close the run
-  ansible.builtin.import_role:
-    name: npufleet.ascend.closing
+# An include, so that the tasks which run once do so on a host that the role's `when` has not skipped.
+- name: Write the files
+  ansible.builtin.include_tasks: fleet.yml

@@ -1,13 +1,9 @@
 ---
-- name: Plan the host
-  npufleet.ascend.host_step:
-    step: "{{ 'saved_plan' if plan_facts else 'plan' }}"
-  check_mode: true
-  register: __plan_record
-  ignore_errors: true
-  ignore_unreachable: true
+- name: Take each host's step
+  ansible.builtin.import_tasks: each_host.yml
 
+# An include, so that the tasks which run once do so on a host that the role's `when` has not skipped.
 - name: Plan the fleet
-  ansible.builtin.import_tasks: fleet.yml
+  ansible.builtin.include_tasks: fleet.yml
   vars:
     __plan_results: __plan_record

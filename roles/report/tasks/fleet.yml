@@ -2,7 +2,7 @@
 - name: Sum the fleet up  # noqa: run-once[task] var-naming[no-role-prefix]
   npufleet.ascend.fleet_report:
     results: __report_record
-    dest: "{{ __report_dest }}"
+    dest: "{{ omit if __report_audit is defined else report_dir | default('', true) }}"
     prune: "{{ report_prune }}"
   register: __closing_summary
   run_once: true

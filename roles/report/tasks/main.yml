@@ -1,12 +1,7 @@
 ---
-- name: Read the node
-  npufleet.ascend.host_step:
-    step: report
-  register: __report_record
-  ignore_errors: true
-  ignore_unreachable: true
+- name: Take each host's step
+  ansible.builtin.import_tasks: each_host.yml
 
+# An include, so that the tasks which run once do so on a host that the role's `when` has not skipped.
 - name: Write the report
-  ansible.builtin.import_tasks: fleet.yml
-  vars:
-    __report_dest: "{{ report_dir }}"
+  ansible.builtin.include_tasks: fleet.yml

@@ -1,5 +1,8 @@
 ---
 - name: Take the host through its steps
+  # Whatever the play says, a step that fails stops its own host and no other.
+  ignore_errors: false
+  any_errors_fatal: false
   block:
     - name: Plan again  # noqa: var-naming[no-role-prefix]
       npufleet.ascend.host_step:

@@ -4,7 +4,8 @@
     step: validate
   register: __validate_record
 
+# An include, so that the tasks which run once do so on a host that the role's `when` has not skipped.
 - name: Check the fleet
-  ansible.builtin.import_tasks: fleet.yml
+  ansible.builtin.include_tasks: fleet.yml
   vars:
     __validate_results: __validate_record
