@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import gc
+from functools import partial
 from typing import TYPE_CHECKING, Any, Callable, ClassVar, Mapping, cast
 
 from ansible import constants
@@ -74,7 +75,7 @@ class HostAction(ControllerAction):
 
     def intent(self, role: str, unused_too: bool = False) -> Intent:
         intent = read_intent(self.host, self.variables, unused_too)
-        return _spelt_right(intent, check_task_spelling, self.task_vars, role)
+        return _spelt_right(intent, partial(check_task_spelling, self.task_vars, role))
 
     def node_options(self, role: str) -> dict[str, Any]:
         """The role's own, else those for all roles. A template in its defaults would cost each host 10 ms."""
@@ -155,16 +156,16 @@ class FleetAction(ControllerAction):
         for host in self.hosts:
             values = self.task_vars["hostvars"][host]
             intent = read_intent(host, Variables(values), unused_too)
-            intents.append(_spelt_right(intent, check_spelling, values, role, values.__contains__))
+            intents.append(_spelt_right(intent, partial(check_spelling, values, role, values.__contains__)))
         return intents
 
     def _inventory_intent(self, host: str, unused_too: bool = False) -> Intent:
         return read_intent(host, Variables(self.task_vars["hostvars"][host]), unused_too)
 
 
-def _spelt_right(intent: Intent, check: Callable[..., None], *arguments: Any) -> Intent:
+def _spelt_right(intent: Intent, check: Callable[[], None]) -> Intent:
     try:
-        check(*arguments)
+        check()
     except AscendError as error:
         return Intent(intent.host, intent.layout, problem=error)
     return intent
