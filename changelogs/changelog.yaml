@@ -195,6 +195,8 @@ releases:
         - rollout - a device plugin that runs as a static pod or without a controller
           is refused before the node changes, since deleting its pod would not restart
           it.
+        - rollout - a host is refused if its Kubernetes node is another machine, as
+          its boot id shows, or is named by a host that ``--limit`` leaves out.
         - rollout - a node with too old a Python fails alone, and a host that is lost
           in a task file no longer costs the closing table.
         - rollout - a play's ``ignore_errors`` no longer lets a host go on past a

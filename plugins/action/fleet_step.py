@@ -16,6 +16,7 @@ from ..plugin_utils._fleet.outcomes import Summary
 from ..plugin_utils._fleet.targets import choose_targets
 from ..plugin_utils._fleet.variables import Variables, structured
 from ..plugin_utils._plans.run import live_plans, saved_plans, write_plan
+from ..plugin_utils._rollout.naming import Inventory
 from ..plugin_utils._rollout.progress import Progress
 from ..plugin_utils._rollout.schedule import Schedule, make_schedule
 
@@ -91,7 +92,8 @@ class ActionModule(FleetAction):
         closed_later = "__ascend_playbook" in self.task_vars
         order = {host: place for place, host in enumerate(self.task_vars["ansible_play_batch"])}  # the play's `order`
         records = sorted(self.records(results), key=lambda record: order.get(record.host, len(order)))
-        return make_schedule(records, *limits, self._loader.load_from_file, closed_later, self.check_mode)
+        inventory = Inventory(self.task_vars["groups"].get("ascend", ()), self.task_vars["hostvars"])
+        return make_schedule(records, inventory, *limits, self._loader.load_from_file, closed_later, self.check_mode)
 
     def _progress(self) -> Progress:
         schedule = cast(Schedule, self.task_vars["__rollout_schedule"])

@@ -224,6 +224,11 @@ unfinished_rollout:
   description: Whether the C(npufleet.ascend.rollout) playbook began to change this node and did not finish.
   type: bool
   returned: when the driver could be read
+boot_id:
+  description: The kernel's id of this boot, by which a rollout checks that a Kubernetes node is this host.
+  type: str
+  returned: when the driver could be read
+  version_added: 0.2.0
 reason:
   description:
     - Why the task failed, as one word that a playbook can test. The message names the cause and what to do.

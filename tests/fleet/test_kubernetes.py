@@ -9,8 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support.cluster import HALF, HALVES, QUARTER, QUARTERS, WHOLE, Plugin
+from support.cluster import HALF, HALVES, NODES, QUARTER, QUARTERS, WHOLE, Plugin
 from support.fleet import kill_tree
+from support.hooks import add_hooks, hooks_run
 from support.modules import content, snapshot
 from support.table import failed_hosts, messages, outcomes, rows
 
@@ -143,6 +144,21 @@ def test_defer_evicts_nobody(fleet, cluster):
     assert (cluster.pods(), cluster.cordoned(), cluster.marks()) == (set(fleet.nodes), set(), {})
 
 
+def test_with_defer_a_crashing_pod_holds_only_the_chips_that_it_may_own(fleet, cluster):
+    node = cluster.add("npu1", chips=[HALVES, QUARTERS[:2], []])
+    cluster.run_pod("npu1", asks=HALF)
+    going = "{{ rollout_host_plan.chips | map(attribute='destroyed') | flatten | length }}"
+    add_hooks(fleet, before={"debug": {"msg": f"hook destroyed {going}"}})
+
+    assert rows(fleet.run("rollout", "--check", vnpu_on_busy="defer"))["npu1"].detail.startswith("disruptive: +6 vir05")
+    output = fleet.run("rollout", vnpu_on_busy="defer")
+
+    assert rows(output)["npu1"].detail.startswith("chip 0 busy; changed on the others")
+    assert "default/npu1 may own" in rows(output)["npu1"].detail and "destroyed 0" in hooks_run(output)
+    assert list(content(node).values()) == HALVES + QUARTERS * 2
+    assert (cluster.pods(), cluster.cordoned(), cluster.marks()) == ({"npu1"}, set(), {})
+
+
 def test_a_saved_plan_evicts_for_its_own_chips_and_a_stale_one_evicts_nobody(fleet, cluster):
     fleet.vars["vnpu_layout"] = [{"chips": 0, "split": 4}]
     for name in ("fresh", "stale"):
@@ -233,6 +249,9 @@ def test_a_disruption_budget_blocks_the_change_until_it_has_room(fleet, cluster)
     assert (snapshot(node), cluster.evicted, cluster.marks()) == (before, [], {"npu1": "cordoned"})
 
     cluster.allow_disruptions("npu1", 1)
+    assert outcomes(fleet.run("rollout", fails=True, vnpu_layout=None)) == {"npu1": "unfinished"}
+    output = fleet.run("rollout", fails=True, rollout_drain="none", vnpu_layout=[])
+    assert "may still be cordoned" in rows(output)["npu1"].detail
     assert outcomes(fleet.run("rollout")) == {"npu1": "changed"}
     assert (cluster.evicted, cluster.cordoned(), cluster.marks()) == (["npu1"], set(), {})
 
@@ -292,10 +311,16 @@ def test_names_and_labels_that_are_wrong_or_shared_change_nothing_and_stay_text(
     cluster.add("npu1", *HALVES)
     cluster.add("npu2", *HALVES, rollout_node_name="npu1")
     cluster.add("npu3", *HALVES, rollout_node_name="npu1", rollout_kubectl="kubectl --context=test")
+    boot_id = cluster.add("swapped", *HALVES).root / "proc/sys/kernel/random/boot_id"
+    boot_id.parent.mkdir(parents=True)
+    boot_id.write_text("this-machine\n")
+    cluster.api("PATCH", f"{NODES}/swapped/status", {"status": {"nodeInfo": {"bootID": "another-machine"}}})
     before = cluster.nodes()
 
+    assert "npu1, npu2 have the same" in rows(fleet.run("rollout", "--limit", "npu2", fails=True))["npu2"].detail
     output = fleet.run("rollout", fails=True)
     assert set(outcomes(output).values()) == {"failed: kubernetes"}
+    assert "another boot id" in rows(output)["swapped"].detail
     details = {host: row.detail for host, row in rows(output).items()}
     assert "'--all' cannot be the name" in details["option"] and "cannot be the name" in details["shell"]
     assert "no node elsewhere" in details["unknown"] and "set rollout_plugin_selector" in details["labels"]

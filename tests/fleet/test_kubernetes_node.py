@@ -64,7 +64,7 @@ def test_a_refusal_comes_before_any_eviction_and_the_options_lift_it(cluster, se
         with pytest.raises(AscendError, match=cause) as caught:
             cordoned(settings(drain_args=arguments)).evict(planned)
         assert str(Clusters().refusal(settings(drain_args=arguments), planned, ())) == str(caught.value)
-    assert KubernetesNode(replace(settings(), evict=Evict.NONE)).evict(planned) == ["default/a", "default/bare"]
+    assert KubernetesNode(replace(settings(), evict=Evict.NONE)).evict(planned) == []
     assert cluster.pods() == {"a", "bare", "web"}
 
     forced = settings(drain_args="--force --disable-eviction --grace-period=3 --pod-selector=app!=web")

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from ansible_collections.npufleet.ascend.plugins.plugin_utils._kubernetes.deferral import defer_for_pods
 from ansible_collections.npufleet.ascend.plugins.plugin_utils._kubernetes.objects import ClusterNode, Pod
 from ansible_collections.npufleet.ascend.plugins.plugin_utils._kubernetes.resources import vanishing_resources
 from ansible_collections.npufleet.ascend.plugins.plugin_utils._kubernetes.selection import Selection
@@ -206,3 +207,18 @@ def test_vanishing_resources_are_those_of_which_no_device_is_left(node):
     assert vanishing(MERGE) == []
     assert vanishing([{"split": 4}]) == [WHOLE, HALF]
     assert vanishing(SPLIT, RENAMED) == [RENAMED]
+
+
+def test_deferring_for_a_crashing_pod_leaves_no_card_half_split(make_node):
+    node = make_node("300i-duo", chips=2)
+    node.create_vnpu(0, "vir04")
+    node.create_vnpu(1, "vir02")
+    pods = [pod("crashing", container("huawei.com/Ascend310P-4c"))]
+
+    def deferred(layout):
+        planned = modules.apply(node, layout, check=True, on_busy="defer")
+        spared = defer_for_pods(planned, Selection(ClusterSettings("npu1"), pods, planned))
+        return [each["phy_id"] for each in spared["deferred"]], spared["impact"]
+
+    assert deferred([{"split": 1}]) == ([0, 1], "none")
+    assert deferred([{"split": 4}]) == ([0], "additive")

@@ -6,6 +6,7 @@ import contextlib
 from typing import TYPE_CHECKING, Any
 
 from .._errors import AscendError, Reason
+from .._files import read_text
 from .._node.hardware import facts_without_hardware
 from .._node.survey import Survey
 from .._planning.busy import blockers, blocking, describe_taken
@@ -70,6 +71,7 @@ def _carry_out(
 ) -> bool:
     """False if a holder arrived, all was put back, and another review is due."""
     result.update(review.as_result(), unfinished_rollout=node.facts["unfinished_rollout"])
+    result["boot_id"] = read_text(f"{request.root}/proc/sys/kernel/random/boot_id").strip() or None
     result.pop("diff", None)
     if review.changes and request.diff_mode:
         result["diff"] = describe_change(review)

@@ -164,6 +164,7 @@ if TYPE_CHECKING:
         workloads: list[Holder]
         vnpus: list[VnpuFacts] | None
         unfinished_rollout: bool
+        boot_id: str | None
         rolled_back: bool
         differs_from_layout: bool
 

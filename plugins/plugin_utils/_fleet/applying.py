@@ -11,7 +11,7 @@ from ...module_utils._planning.policy import Policy
 from ...module_utils._planning.review import Review
 from .._plans.plan_file import chosen_plan
 from .actions import HostAction, show_refused_diff
-from .findings import UNFINISHED
+from .findings import unfinished_text
 from .intent import Intent, read_policy
 from .results import from_error
 
@@ -64,7 +64,8 @@ def apply_host(action: HostAction, brief: bool) -> HostResult:
     applier = Applier(action, "vnpu")
     result = applier.run()
     if result.get("unfinished_rollout") and not result.get("failed"):
-        result.update(from_error(AscendError(Reason.UNFINISHED, f"The vNPUs are as wanted, but {UNFINISHED}")))
+        problem = f"The vNPUs are as wanted, but {unfinished_text(has_layout=True)}"
+        result.update(from_error(AscendError(Reason.UNFINISHED, problem)))
     return applier.recorded(result, brief)
 
 

@@ -20,7 +20,6 @@ from .sickness import sickness
 if TYPE_CHECKING:
     from ...module_utils._planning.shapes import ChipResult, Facts, LostChips
 
-UNFINISHED = "a rollout began this host and did not finish it. Run rollout again"
 # Refusals that only repeat what a sick host shows.
 _SYMPTOMS = (Reason.NO_DRIVER, Reason.DRIVER_ERROR)
 # The hardware may be well: it is we who cannot read it.
@@ -37,6 +36,11 @@ class Judgement:
     plan: list[ChipResult]  # the chips that differ from the layout
     status: Outcome | Reason
     remarks: list[str]  # worth knowing, and no reason to fail
+
+
+def unfinished_text(has_layout: bool) -> str:
+    advice = "Run rollout again" if has_layout else "Give it a layout, such as [] for no change, and run rollout again"
+    return f"a rollout began this host and did not finish it. {advice}"
 
 
 def _blindness(facts: Facts) -> list[Problem]:
@@ -134,7 +138,7 @@ def judge(intent: Intent, facts: Facts) -> Judgement:
     elif not blind:
         problems += _missing_cards(facts, intent)
     if facts["unfinished_rollout"]:
-        problems.append((Outcome.UNFINISHED, UNFINISHED))
+        problems.append((Outcome.UNFINISHED, unfinished_text(intent.rules is not None)))
     if review:
         problems += [*_drift(review), *(() if refusal else _rivals(review, facts, intent))]
         plan = changing(review.as_result())

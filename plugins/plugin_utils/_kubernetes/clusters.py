@@ -51,7 +51,7 @@ class Clusters:
     def _node(self, settings: ClusterSettings) -> ClusterNode | None:
         return self._once(settings, "nodes", _nodes).get(settings.name)
 
-    def _selection(self, settings: ClusterSettings, planned: LayoutResult) -> Selection:
+    def selection(self, settings: ClusterSettings, planned: LayoutResult) -> Selection:
         selector = settings.drain.pod_selector
         pods = self._once(settings, ("pods", selector), lambda kubectl: _by_node(drainable_pods(kubectl, selector)))
         return Selection(settings, pods[settings.name], planned)
@@ -69,10 +69,14 @@ class Clusters:
         node = self._node(settings)
         return node.uid if node else (settings.kubectl, settings.name)
 
-    def obstacle(self, settings: ClusterSettings) -> str | None:
+    def obstacle(self, settings: ClusterSettings, boot_id: str | None = None) -> str | None:
         """Why the host could not be taken through Kubernetes, whatever its plan."""
-        if not self._node(settings):
+        node = self._node(settings)
+        if not node:
             return f"the cluster has no node {settings.name}; set rollout_node_name"
+        if boot_id and node.boot_id and boot_id != node.boot_id:
+            problem = f"the node {settings.name} has another boot id than this host, so it is another machine"
+            return f"{problem}, or its kubelet has not started since a reboot; check rollout_node_name"
         plugin = "", settings.plugin_selector, settings.plugin_namespace
         pods = self._once(settings, plugin, lambda kubectl: _by_node(list_pods(kubectl, *plugin)))[settings.name]
         for pod in pods:
@@ -85,7 +89,7 @@ class Clusters:
         return f"no device plugin: {labels}; set rollout_plugin_selector"
 
     def pods_in_the_way(self, settings: ClusterSettings, planned: LayoutResult) -> list[str]:
-        return list(map(str, self._selection(settings, planned).pods()))
+        return [] if settings.evict is Evict.NONE else list(map(str, self.selection(settings, planned).pods()))
 
     def refusal(
         self, settings: ClusterSettings, planned: LayoutResult, containers: Collection[str]
@@ -94,4 +98,4 @@ class Clusters:
         node = self._node(settings)
         if not node or settings.evict is Evict.NONE:
             return None
-        return self._selection(settings, planned).refusal(node, containers)
+        return self.selection(settings, planned).refusal(node, containers)

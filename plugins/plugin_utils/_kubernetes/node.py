@@ -52,14 +52,16 @@ class KubernetesNode:
         pods = list_pods(self._kubectl, self._settings.name)
         return sorted(each for pod in pods for container in pod.containers for each in container.ids)
 
-    def evict(self, planned: LayoutResult, containers: Collection[str] = ()) -> list[str]:
-        """Gives the pods that it evicted, once they are gone. With `evict: none`, gives those that are in the way."""
+    def selection(self, planned: LayoutResult) -> Selection:
         pods = drainable_pods(self._kubectl, self._settings.drain.pod_selector, self._settings.name)
-        selection = Selection(self._settings, pods, planned)
-        going = selection.pods()
+        return Selection(self._settings, pods, planned)
+
+    def evict(self, planned: LayoutResult, containers: Collection[str] = ()) -> list[str]:
+        """Gives the pods that it evicted, once they are gone."""
         if self._settings.evict is Evict.NONE:
-            return list(map(str, going))
-        node = self._read()
+            return []
+        selection = self.selection(planned)
+        going, node = selection.pods(), self._read()
         refusal = selection.refusal(node, containers)
         if refusal:
             raise refusal

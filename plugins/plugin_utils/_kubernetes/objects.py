@@ -40,6 +40,7 @@ class ClusterNode(NamedTuple):
     cordoned: bool
     capacity: dict[str, int]  # the devices that the plugin lists
     allocatable: dict[str, int]  # those of them that are healthy
+    boot_id: str | None = None  # its kernel's
 
     @classmethod
     def from_json(cls, node: Mapping[str, Any]) -> ClusterNode:
@@ -50,6 +51,7 @@ class ClusterNode(NamedTuple):
             bool(node.get("spec", {}).get("unschedulable")),
             _devices(status.get("capacity", {})),
             _devices(status.get("allocatable", {})),
+            status.get("nodeInfo", {}).get("bootID"),
         )
 
 

@@ -44,6 +44,11 @@ class Selection:
         removed = set().union(*self._removed.values())
         return [pod for pod in self._pods if self._holds(pod, self._losing) or self._may_own(pod, removed)]
 
+    def chips_in_doubt(self) -> set[int]:
+        """Those that lose a device which a pod may own unseen."""
+        removed = self._removed.items()
+        return {phy_id for phy_id, names in removed if any(self._may_own(pod, names) for pod in self._pods)}
+
     def refusal(self, node: ClusterNode, of_pods: Collection[str] = ()) -> AscendError | None:
         """Why nobody is to be evicted: some pod may not be, or the change would be refused all the same.
 

@@ -10,18 +10,19 @@ from ...module_utils._errors import AscendError, Reason
 from ...module_utils._planning.model import Impact
 from .._fleet.actions import HostAction, show_refused_diff
 from .._fleet.applying import Applier, planned_only
-from .._fleet.records import Record, changing
+from .._fleet.records import Record
 from .._fleet.results import from_error
+from .._kubernetes.deferral import defer_for_pods
 from .._kubernetes.node import KubernetesNode
 from .._kubernetes.resources import vanishing_resources
 from .._kubernetes.selection import named
 from .._kubernetes.settings import ClusterSettings
 from .._plans.plan_file import as_change
-from .mark import Mark, earlier_hooks, resumed_plan
-from .setup import Setup
+from .mark import Mark, earlier_steps, resumed_plan
+from .setup import DRAIN, Setup
 
 if TYPE_CHECKING:
-    from ...module_utils._planning.shapes import ChipResult, Deferred, LayoutResult
+    from ...module_utils._planning.shapes import LayoutResult
     from .._fleet.results import HostResult
 
 
@@ -33,15 +34,6 @@ def _as_failure(result: HostResult) -> HostResult:
 def _verdict(planned: LayoutResult) -> LayoutResult:
     """Whether inventory differs from the user's saved plan, if there is one."""
     return {"differs_from_layout": planned["differs_from_layout"]} if "differs_from_layout" in planned else {}
-
-
-def _all_deferred(planned: HostResult) -> HostResult:
-    chips: list[ChipResult] = [
-        {**chip, "kept": as_change(chip)["before"], "created": [], "destroyed": []} for chip in planned["chips"]
-    ]
-    more: list[Deferred] = [{"phy_id": chip["phy_id"], "holders": []} for chip in changing(planned)]
-    deferred = sorted(planned["deferred"] + more, key=lambda each: each["phy_id"])
-    return {**planned, "chips": chips, "impact": Impact.NONE.value, "deferred": deferred}
 
 
 class HostRollout:
@@ -82,6 +74,12 @@ class HostRollout:
             return self._follow(planned)
         return _as_failure(self._applier.run(max_impact=planned["impact"]))
 
+    def _sparing_pods(self, planned: HostResult) -> HostResult:
+        node = self._node()
+        if node and self._setup.defers and planned.get("impact") == Impact.DISRUPTIVE:
+            return defer_for_pods(planned, node.selection(planned))
+        return planned
+
     def plan(self) -> HostResult:
         """In check mode, on every host. It reports a change only where the whole run is a check, to spare handlers."""
         result = self._applier.run()
@@ -100,6 +98,7 @@ class HostRollout:
     def replan(self) -> HostResult:
         """In check mode, just before the host is disturbed: another run may have finished it since the schedule."""
         result, node = planned_only(_as_failure(self._applier.run())), self._node()
+        result = result if result.get("reason") else self._sparing_pods(result)
         record = Record(self._applier.intent, result)
         resumed = bool(result.get("unfinished_rollout") or (node and node.is_unfinished()))
         due = self._setup.wants_change(record) or (resumed and not record.reason)
@@ -111,16 +110,20 @@ class HostRollout:
         plan: LayoutResult = {"impact": planned["impact"], "chips": planned["chips"], "deferred": planned["deferred"]}
         saved = mark.read() if planned.get("unfinished_rollout") else b""
         whole = resumed_plan(saved, plan) if planned["resumed"] else plan
-        earlier = earlier_hooks(saved)
-        mark.write(whole, {*hooks, *earlier})
-        dropped = [f"{name}-tasks" for name in sorted(earlier - {*hooks})]
+        steps, earlier = self._setup.steps, earlier_steps(saved)
+        if DRAIN in earlier - steps:
+            problem = "A rollout began this host under Kubernetes, and its node may still be cordoned"
+            raise AscendError(Reason.KUBERNETES, f"{problem}. Run again with `rollout_drain: kubernetes`")
+        mark.write(whole, steps | earlier)
+        dropped = [f"{name}-tasks" for name in sorted(earlier - steps)]
         return {
             "plan": {**plan, **_verdict(planned)},
             "whole_plan": whole,
             "hooks": hooks,
             "root": self._root,
             "resumed": planned["resumed"],
-            "notes": [f"ran without the {' and '.join(dropped)} of the first attempt"] if dropped else [],
+            "notes": planned.get("notes", [])
+            + [f"ran without the {' and '.join(dropped)} of the first attempt"] * bool(dropped),
         }
 
     def cordon(self) -> HostResult:
@@ -147,13 +150,11 @@ class HostRollout:
         node, planned = KubernetesNode(cluster), self._earlier("__rollout_reread")
         result: HostResult = {"changed": False}
         try:
+            planned = self._sparing_pods(planned)
             pods = node.evict(planned, planned["containers"]) if planned["impact"] == Impact.DISRUPTIVE else []
-            if pods and self._setup.defers:
-                result = {**_all_deferred(planned), "notes": [f"{named(pods)} may own a device that would go"]}
-            else:
-                gone = vanishing_resources(planned, cluster.whole_resource)
-                notes = [f"no longer offers {', '.join(gone)}"] if gone else []
-                result = {**self._follow(planned), "notes": notes + ([f"evicted {named(pods)}"] if pods else [])}
+            gone = vanishing_resources(planned, cluster.whole_resource)
+            notes = planned.get("notes", []) + ([f"no longer offers {', '.join(gone)}"] if gone else [])
+            result = {**self._follow(planned), "notes": notes + ([f"evicted {named(pods)}"] if pods else [])}
             if not result.get("failed") and (result["impact"] != Impact.NONE or resumed):
                 node.refresh(result)
         except AscendError as error:

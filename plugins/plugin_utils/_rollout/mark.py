@@ -54,10 +54,10 @@ def resumed_plan(saved: bytes, now: LayoutResult) -> LayoutResult:
         return {**now, "chips": unknown}
 
 
-def earlier_hooks(saved: bytes) -> set[str]:
+def earlier_steps(saved: bytes) -> set[str]:
     """Those of the attempt that wrote the mark."""
     try:
-        return set(json.loads(saved)["hooks"])
+        return set(json.loads(saved)["steps"])
     except (KeyError, TypeError, ValueError):
         return set()
 
@@ -78,8 +78,8 @@ class Mark:
     def read(self) -> bytes:
         return base64.b64decode(cast("dict[str, str]", self._run("slurp"))["content"])
 
-    def write(self, plan: LayoutResult, hooks: Iterable[str]) -> None:
-        line = json.dumps({**plan, "hooks": sorted(hooks)})
+    def write(self, plan: LayoutResult, steps: Iterable[str]) -> None:
+        line = json.dumps({**plan, "steps": sorted(steps)})
         self._run("lineinfile", line=line, regexp="^", create=True, mode="0644")
 
     def remove(self) -> None:

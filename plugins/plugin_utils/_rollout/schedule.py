@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import contextlib
 import uuid
-from collections import defaultdict
 from dataclasses import replace
-from typing import Any, Hashable, Sequence, TypedDict
+from typing import Any, Sequence, TypedDict
 
 from ...module_utils._errors import AscendError, Reason
 from ...module_utils._planning.model import Impact
+from .._fleet.findings import unfinished_text
+from .._fleet.layouts import NONE
 from .._fleet.outcomes import Outcome, Row, Summary
 from .._fleet.records import Record, describe_change
 from .._fleet.table import fold, wrap
 from .._kubernetes.clusters import Clusters
+from .._kubernetes.deferral import defer_for_pods
 from .._kubernetes.resources import vanishing_resources
 from .batches import Due, amount, cut, queues
 from .hooks import Hook, Load, read_hook, require_reportable
+from .naming import Inventory, sharing_a_node
 from .setup import Setup
 
 RESUMING = "finishing an earlier rollout"
@@ -46,20 +50,34 @@ class Schedule(TypedDict):
     catch_loss: bool
 
 
+def _without_work(record: Record, setup: Setup, clusters: Clusters) -> Row:
+    """Of a host that could not be planned, or was not. Only Kubernetes can then tell that it is unfinished."""
+    with contextlib.suppress(AscendError):  # a host without a layout need not be a node
+        cluster = setup.cluster if record.result.get("skipped") and record.intent.layout == NONE else None
+        if cluster and clusters.is_unfinished(cluster):
+            return record.row(Outcome.UNFINISHED, unfinished_text(has_layout=False), True)
+    return record.layout_row(Outcome.WOULD_CHANGE)
+
+
 def _weigh(record: Record, setup: Setup, clusters: Clusters) -> tuple[Row, Due | None]:
     """The host's row before any change, and what counts for its place if it is due."""
-    plan, differs = record.result, setup.wants_change(record)
-    if not differs and (record.failure() or record.result.get("skipped")):
-        return record.layout_row(Outcome.WOULD_CHANGE), None
-    cluster = setup.cluster
+    if not setup.wants_change(record) and (record.failure() or record.result.get("skipped")):
+        return _without_work(record, setup, clusters), None
+    cluster, plan = setup.cluster, record.result
+    if cluster and setup.defers and plan["impact"] == Impact.DISRUPTIVE:
+        plan = defer_for_pods(plan, clusters.selection(cluster, plan))
+        record = replace(record, result=plan)
+    differs = setup.wants_change(record)
     unfinished = bool(plan.get("unfinished_rollout") or (cluster and clusters.is_unfinished(cluster)))
     if not differs and not unfinished:
-        return record.layout_row(Outcome.WOULD_CHANGE), None
+        return record.layout_row(Outcome.WOULD_CHANGE).noting(*plan.get("notes", ())), None
     row = record.row(Outcome.WOULD_CHANGE, describe_change(plan) if differs else "")
-    row = row.noting(unfinished and RESUMING, plan["deferred"] and "its busy chips are deferred")
+    row = row.noting(
+        unfinished and RESUMING, plan["deferred"] and "its busy chips are deferred", *plan.get("notes", ())
+    )
     changes_vnpus, pods = plan["impact"] != Impact.NONE, []
     if cluster and (changes_vnpus or unfinished):
-        obstacle = clusters.obstacle(cluster)
+        obstacle = clusters.obstacle(cluster, plan.get("boot_id"))
         if obstacle:
             raise AscendError(Reason.KUBERNETES, obstacle)
         gone = vanishing_resources(plan, cluster.whole_resource)
@@ -69,30 +87,16 @@ def _weigh(record: Record, setup: Setup, clusters: Clusters) -> tuple[Row, Due |
         pods = clusters.pods_in_the_way(cluster, plan)
         if refusal and not (refusal.reason is Reason.IN_USE and "before" in setup.hooks):
             raise refusal
-        if pods and setup.defers and not unfinished:
-            return record.row(Outcome.DEFERRED, f"{', '.join(pods)} may own a device that would go"), None
-    row = row.noting(
-        f"evicts {', '.join(pods)}" if pods and not setup.defers else record.reason and "in use when planned"
-    )
+    row = row.noting(f"evicts {', '.join(pods)}" if pods else record.reason and "in use when planned")
     in_the_way = len(pods) or len(plan.get("holders", ()))
     return row, Due(record.host, unfinished, changes_vnpus, in_the_way, len(plan["workloads"]))
 
 
-def _sharing_a_node(setups: dict[str, Setup], clusters: Clusters) -> dict[str, list[str]]:
-    """Each host whose name in Kubernetes others have too, with all of them."""
-    nodes: dict[Hashable, list[str]] = defaultdict(list)
-    for host, setup in setups.items():
-        try:
-            cluster = setup.cluster
-            nodes[clusters.identity(cluster) if cluster else host].append(host)
-        except AscendError:
-            continue  # the host's own row will say so
-    return {host: hosts for hosts in nodes.values() if len(hosts) > 1 for host in hosts}
-
-
-def _weigh_all(records: Sequence[Record], setups: dict[str, Setup]) -> tuple[list[Row], list[Due]]:
+def _weigh_all(
+    records: Sequence[Record], setups: dict[str, Setup], inventory: Inventory
+) -> tuple[list[Row], list[Due]]:
     clusters, rows, due = Clusters(), [], []
-    sharing = _sharing_a_node(setups, clusters)
+    sharing = sharing_a_node(setups, clusters, inventory)
     for record in records:
         try:
             if record.host in sharing:
@@ -116,10 +120,16 @@ def _read_hooks(setups: Sequence[Setup], load: Load, alone: bool, closed_later: 
 
 
 def make_schedule(
-    records: Sequence[Record], batch: Any, max_failures: Any, load: Load, closed_later: bool, check_mode: bool
+    records: Sequence[Record],
+    inventory: Inventory,
+    batch: Any,
+    max_failures: Any,
+    load: Load,
+    closed_later: bool,
+    check_mode: bool,
 ) -> Summary:
     setups = {record.host: Setup.of(record) for record in records}
-    rows, due = _weigh_all(records, setups)
+    rows, due = _weigh_all(records, setups, inventory)
     allowed, batches = amount(max_failures, len(due), "rollout_max_failures"), cut(due, batch)
     alone = sum(bool(record.result) for record in records) == 1
     hooks = _read_hooks([setups[each.host] for each in due], load, alone, closed_later)
@@ -146,7 +156,7 @@ def make_schedule(
                 "batch": number,
                 "waves": way.waves,
                 "batches": way.batches,
-                "has_steps": setups[host].has_steps or host in unfinished,
+                "has_steps": bool(setups[host].steps) or host in unfinished,
             }
             for number, (hosts, way) in enumerate(zip(started, queues(len(started))), 1)
             for host in hosts

@@ -14,6 +14,7 @@ from .._fleet.variables import Variables, structured
 from .._kubernetes.settings import ClusterSettings, Evict
 
 HOOKS = ("before", "verify", "after")
+DRAIN = "kubernetes"
 CLUSTER_VARIABLES = {
     "name": "rollout_node_name",
     "timeout": "rollout_wait_seconds",
@@ -61,9 +62,9 @@ class Setup:
         return replace(settings, evict=Evict.NONE) if self.defers else settings
 
     @property
-    def has_steps(self) -> bool:
-        """Whether there is more to do than the change itself."""
-        return bool(self.hooks) or self.cluster_options is not None
+    def steps(self) -> set[str]:
+        """What there is to do besides the change itself."""
+        return {*self.hooks, *([] if self.cluster_options is None else [DRAIN])}
 
     def wants_change(self, record: Record) -> bool:
         """A plan that is refused for its holders is valid, and a drain or the before-tasks may free the node."""
