@@ -77,6 +77,8 @@ releases:
           is refused unless the right one is set too. Correct the name; if it is your
           own variable, rename it. A blank ``vnpu_persist`` or ``vnpu_max_impact``
           is refused.
+        - all roles - those that contact nodes refuse ``delegate_to``, which applied
+          one host's layout to another. To reach a node by another name, set ``ansible_host``.
         - audit, report - a healthy host without a layout has the status ``no layout``,
           not ``ok``; it still passes. A bad variable or file has the reason ``invalid_option``
           or ``invalid_file``, not ``invalid_layout``. Change scripts that match on
@@ -208,6 +210,8 @@ releases:
           changed hosts, and reports a host whose play a task file ended as unfinished.
         - validate - it heeds ``vnpu_override``, and checks the other variables as
           ``apply`` does.
+        - vnpu - ``count=1`` with ``state=absent`` is refused like any other count.
+          It removed every vNPU of the template.
         - vnpu - a new vNPU that does not fit beside those that the boot file brings
           back is refused with ``does_not_fit``.
         - vnpu, vnpu_selftest - errors no longer advise editing a layout, which these

@@ -45,6 +45,8 @@ class ActionModule(FleetAction):
 
     def _plan(self, results: str | None) -> Summary:
         self.check_spelling("plan")
+        if self._task.get_play().serial:
+            raise AscendError(Reason.INVALID_OPTION, "A plan covers all hosts at once; take `serial` off the play")
         if self.variables.get("vnpu_undo"):
             raise AscendError(
                 Reason.INVALID_OPTION, "plan does not take vnpu_undo. To see what an undo would do, run apply --check"

@@ -9,6 +9,7 @@ from ..module_utils._errors import AscendError, Reason
 from ..module_utils._planning.policy import OnBusy
 from ..plugin_utils._fleet.actions import HostAction
 from ..plugin_utils._fleet.applying import Applier, apply_host, planned_only
+from ..plugin_utils._fleet.results import last_run
 from ..plugin_utils._rollout.host import HostRollout
 
 if TYPE_CHECKING:
@@ -39,17 +40,24 @@ class ActionModule(HostAction):
 
     def perform(self, arguments: dict[str, Any]) -> HostResult:
         step, brief = arguments["step"], "__ascend_playbook" in self.task_vars
+        if step in _OFFLINE_ROLES and (step != "plan" or self.variables.get("plan_facts")):
+            return self._dated({"intent": self.intent(step, unused_too=step == "validate").save()})
+        if self._task.delegate_to not in (None, self.host):
+            problem = f"`delegate_to` would take {self._task.delegate_to} for {self.host}. Take it off the role"
+            raise AscendError(Reason.INVALID_OPTION, problem)
         if step == "apply":
             return apply_host(self, brief)
-        if step == "plan" and not self.variables.get("plan_facts"):
+        if step == "plan":
             applier = Applier(self, "plan", follows_plans=False)
-            return applier.recorded(planned_only(applier.run(on_busy=OnBusy.FAIL.value)))
+            return self._dated(applier.recorded(planned_only(applier.run(on_busy=OnBusy.FAIL.value))))
         if step in _SURVEYS:
-            return self.survey(step, gather_subset=_SURVEYS[step], **self.node_options(step))
-        if step in _OFFLINE_ROLES:
-            return {"intent": self.intent(step, unused_too=step == "validate").save()}
+            return self._dated(self.survey(step, gather_subset=_SURVEYS[step], **self.node_options(step)))
         self._require_lockstep()
-        return _ROLLOUT_STEPS[step](HostRollout(self, brief))
+        result = _ROLLOUT_STEPS[step](HostRollout(self, brief))
+        return self._dated(result) if step == "rollout_plan" else result  # later steps carry the schedule's id
+
+    def _dated(self, result: HostResult) -> HostResult:
+        return {**result, "since": last_run(self.task_vars)}
 
     def _require_lockstep(self) -> None:
         play = self._task.get_play()

@@ -42,10 +42,9 @@ options:
     type: int
   count:
     description:
-      - The chip gets at least this many vNPUs of the template. If it has more, they stay.
+      - The chip gets at least this many vNPUs of the template, or one if this is not set. If it has more, they stay.
       - It cannot be combined with O(id), and is only for O(state=present).
     type: int
-    default: 1
   state:
     description:
       - V(present) creates the vNPUs that are missing.
@@ -212,7 +211,7 @@ def _work(request: Request, result: dict[str, Any], params: dict[str, Any]) -> N
     if params["state"] != "retired":
         piece = parse_piece(params["chip"], *which, present=params["state"] != "absent")
         converge(request, result, lambda node: plan_piece(node, piece))
-    elif which == (None, None, None, 1):
+    elif which == (None, None, None, None):
         retire(request, result, params["chip"])
     else:
         raise invalid("`state: retired` is about a whole chip, so it takes only chip")
@@ -224,7 +223,7 @@ def main() -> None:
         "template": {"type": "str"},
         "id": {"type": "int"},
         "vgroup": {"type": "int"},
-        "count": {"type": "int", "default": 1},
+        "count": {"type": "int"},
         "state": {"type": "str", "choices": ["present", "absent", "retired"], "default": "present"},
     }
     module = AnsibleModule({**options, **NODE, **policy_options("persist", "override")}, supports_check_mode=True)

@@ -1,5 +1,7 @@
 """What rests on Ansible's own behaviour, on the oldest, the usual and the newest ansible-core."""
 
+import json
+
 import pytest
 
 from support.fleet import REPOSITORY
@@ -65,6 +67,37 @@ def test_the_roles_work_where_a_condition_skips_the_first_host(fleet):
     assert outcomes(fleet.run("site.yml")) == {"a": "left out", "b": "ok", "c": "ok"}
     assert sorted(path.stem for path in (fleet.folder / "export/host_vars").iterdir()) == ["b", "c"]
     assert fleet.nodes["a"].calls() == []
+
+
+def test_a_rescue_undoes_only_the_hosts_that_enter_it(fleet):
+    for name in "ab":
+        fleet.add(name, "310p", 1)
+    fleet.run("plan")
+    fleet.write("verify.yml", [{"fail": {}, "when": "inventory_hostname == 'b'"}])
+    role = {"name": "npufleet.ascend.rollout"}
+    forward = {"include_role": role, "vars": {"rollout_verify_tasks": "verify.yml"}}
+    back = {"include_role": role, "vars": {"vnpu_undo": "plan/plan.json"}}
+    task = {"block": [forward], "rescue": [back]}
+    fleet.write("site.yml", [{"hosts": "ascend", "gather_facts": False, "tasks": [task]}])
+
+    assert outcomes(fleet.run("site.yml")) == {"a": "left alone", "b": "changed"}
+    assert [len(content(node)) for node in fleet.nodes.values()] == [2, 0]
+
+
+def test_a_later_call_of_a_role_takes_no_record_from_an_earlier_one(fleet):
+    for name in "ab":
+        fleet.add(name, "310p", 1)
+    calls = [("plan", {}), ("plan", None), ("rollout", {"check_mode": True}), ("rollout", None)]
+    tasks = [
+        {"include_role": {"name": f"npufleet.ascend.{role}", "apply": keywords or {}}}
+        | ({"when": "inventory_hostname != 'a'"} if keywords is None else {})
+        for role, keywords in calls
+    ]
+    tasks.insert(3, {"import_role": {"name": "npufleet.ascend.vnpu"}, "check_mode": True})
+    fleet.write("site.yml", [{"hosts": "ascend", "gather_facts": False, "tasks": tasks}])
+
+    assert outcomes(fleet.run("site.yml")) == {"a": "left alone", "b": "changed"}
+    assert list(json.loads((fleet.folder / "plan/plan.json").read_text())["hosts"]) == ["b"]
 
 
 @pytest.mark.parametrize("keyword", ["ignore_errors", "any_errors_fatal"])

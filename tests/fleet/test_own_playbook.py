@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support.modules import content
-from support.table import messages, outcomes
+from support.table import failed_hosts, messages, outcomes
 
 LAYOUTS = {"whole": [{"split": 1}], "halves": [{"split": 2}]}
 
@@ -70,3 +70,28 @@ def test_a_variable_that_cannot_be_followed_is_refused(fleet, playbook, variable
     fleet.add("a", "310p", 1, vnpu_layout=LAYOUTS["halves"])
     assert message in fleet.run(playbook, fails=True, **{variable: value})
     assert not {"host_vars", "plan", "report"} & {path.name for path in fleet.folder.iterdir()}
+
+
+def test_a_role_is_not_delegated_and_a_plan_is_not_made_in_batches(fleet):
+    for name in "ab":
+        fleet.add(name, "310p", 1, vnpu_layout=LAYOUTS["halves"])
+    play = {"hosts": "ascend", "gather_facts": False}
+    fleet.write("site.yml", [{**play, "roles": [{"role": "npufleet.ascend.vnpu", "delegate_to": "localhost"}]}])
+    assert "`delegate_to` would take localhost for b" in fleet.run("site.yml", fails=True)
+    fleet.write("site.yml", [{**play, "serial": 1, "roles": ["npufleet.ascend.plan"]}])
+    assert "take `serial` off the play" in fleet.run("site.yml", fails=True)
+    assert not (fleet.folder / "plan").exists()
+
+
+def test_a_report_in_batches_is_whole_and_a_host_that_is_down_fails_no_other(fleet):
+    fleet.vars["vnpu_layout"] = LAYOUTS["halves"]
+    fleet.add_unreachable("away")
+    for name in "ab":
+        fleet.add(name, "310p", 1)
+    play = {"hosts": "ascend", "gather_facts": False}
+    rollout = {**play, "pre_tasks": [{"ping": None}], "roles": ["npufleet.ascend.rollout"]}
+    fleet.write("site.yml", [rollout, {**play, "hosts": "a,b", "serial": 1, "roles": ["npufleet.ascend.report"]}])
+
+    output = fleet.run("site.yml", fails=True)
+
+    assert (outcomes(output), failed_hosts(output) - {"away"}) == ({"a": "ok", "b": "ok"}, set())

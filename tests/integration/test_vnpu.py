@@ -46,6 +46,7 @@ def test_other_boot_lines_stay_even_if_stale_and_other_vnpus_stay_unsaved(node):
         ("invalid_layout", {"id": 65535, "state": "absent"}, "outside the range"),
         ("invalid_layout", {"template": "vir04", "chip": 5}, "no chip 5"),
         ("invalid_layout", {"template": "vir04", "id": 101, "count": 2}, "count goes with neither"),
+        ("invalid_layout", {"template": "vir02", "count": 1, "state": "absent"}, "count goes with neither"),
         ("invalid_layout", {"template": "vir04", "count": 0}, "count must be"),
         ("invalid_layout", {"state": "absent"}, "Give the id or the template"),
         ("invalid_layout", {"template": "vir16"}, "has no template vir16"),

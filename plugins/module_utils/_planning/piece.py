@@ -26,18 +26,18 @@ class Piece(NamedTuple):
 
 
 def parse_piece(
-    chip: int, template: str | None, vnpu_id: int | None, vgroup: int | None, count: int, present: bool
+    chip: int, template: str | None, vnpu_id: int | None, vgroup: int | None, count: int | None, present: bool
 ) -> Piece:
     if template is None and (present or vnpu_id is None):
         raise invalid("Give a template" if present else "Give the id or the template of what should be absent")
-    if count != 1 and (vnpu_id is not None or not present):
+    if count is not None and (not present if vnpu_id is None else count != 1):
         raise invalid("count goes with neither id nor `state: absent`")
     return Piece(
         values.integer(chip, "chip", 0, values.MAX_CHIP_ID),
         None if template is None else values.template(template),
         vnpu_id,
         None if vgroup is None else values.integer(vgroup, "vgroup", 0, 3),
-        values.integer(count, "count", 1, MAX_VNPUS) if present else 0,
+        values.integer(1 if count is None else count, "count", 1, MAX_VNPUS) if present else 0,
     )
 
 

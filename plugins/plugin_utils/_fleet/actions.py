@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import gc
+import uuid
 from functools import partial
 from typing import TYPE_CHECKING, Any, Callable, ClassVar, Mapping, cast
 
@@ -18,7 +19,7 @@ from .intent import Intent, read_intent
 from .outcomes import Summary
 from .python import explain_old_python
 from .records import Record
-from .results import from_registered
+from .results import from_registered, last_run
 from .spelling import check_spelling, check_task_spelling
 from .table import as_result
 from .variables import Variables
@@ -108,7 +109,7 @@ class FleetAction(ControllerAction):
     BYPASS_HOST_LOOP = True
 
     def perform(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        result = as_result(self.summarize(arguments))
+        result = {"run": uuid.uuid4().hex, **as_result(self.summarize(arguments))}
         # JSON keeps the lines of a list aligned, and YAML those of a text.
         return {**result, "table": "\n".join(result["table"])} if _result_format() == "yaml" else result
 
@@ -127,10 +128,17 @@ class FleetAction(ControllerAction):
         return from_registered(self.task_vars["hostvars"].raw_get(host).get(variable))
 
     def _results(self, variable: str) -> dict[str, HostResult]:
-        """A host that is still in the play and has no result was left out by a condition on an include."""
-        results = {host: self.registered_on(host, variable) for host in self.hosts}
-        present = set(self.task_vars["ansible_play_batch"] if any(results.values()) else ())
-        return {host: result or ({"skipped": True} if host in present else {}) for host, result in results.items()}
+        """A host of the play that has no result of this call was left out by a condition, or awaits its `serial`."""
+        present = set(self.task_vars["ansible_play_hosts"])
+        in_other_batches = present.difference(self.task_vars["ansible_play_batch"])
+        results: dict[str, HostResult] = {}
+        for host in self.hosts:
+            values = self.task_vars["hostvars"].raw_get(host)
+            result = from_registered(values.get(variable))
+            outdated = result.get("since", last_run(values)) != last_run(values) and host not in in_other_batches
+            results[host] = {} if outdated else result
+        skipped = present if any(results.values()) else ()
+        return {host: result or ({"skipped": True} if host in skipped else {}) for host, result in results.items()}
 
     def records(self, variable: str) -> list[Record]:
         records = []

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Mapping, cast
 
 from ...module_utils._errors import AscendError
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
         ansible_facts: dict[str, Any]
         # Of any step.
         intent: SavedIntent
+        since: str  # the host's last_run when the step ran
         facts: Facts | None
         differs: bool  # a check run would change the node
         python_too_old: bool
@@ -46,3 +47,8 @@ def from_registered(value: Any) -> HostResult:
 
 def from_error(error: AscendError) -> HostResult:
     return cast("HostResult", error.as_result())
+
+
+def last_run(variables: Mapping[str, Any]) -> str:
+    """The id of the last role that closed with this host. Variables outlive a role, and a record from before is old."""
+    return str((variables.get("__closing_summary") or {}).get("run", ""))

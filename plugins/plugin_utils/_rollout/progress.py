@@ -82,8 +82,9 @@ class Progress:
             notes.append(f"{cause}. A rerun goes back to unfinished hosts first, then continues with the rest.")
         failures = {row.host: _as_result(row) for row in rows if row.fails}
         error = None
-        if failed and failed.isdisjoint(present):
-            error = AscendError(Reason.UNFINISHED, f"The rollout is not finished on {fold(failed)}")
+        unfailed = failed - {row.host for row in rows if row.outcome is Outcome.NOT_RUN}  # Ansible has those already
+        if unfailed and failed.isdisjoint(present):
+            error = AscendError(Reason.UNFINISHED, f"The rollout is not finished on {fold(unfailed)}")
         return Summary(
             rows + untouched_rows(left_alone),
             notes,

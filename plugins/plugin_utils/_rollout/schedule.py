@@ -50,6 +50,13 @@ class Schedule(TypedDict):
     catch_loss: bool
 
 
+def _if_planned(record: Record) -> Record:
+    """A host that this rollout's `when` leaves out may have the result of an earlier one, or of the role vnpu."""
+    result = record.result
+    planned = "intent" not in result or ("rollout" in result and "run" not in result)
+    return record if planned else replace(record, result={"skipped": True})
+
+
 def _without_work(record: Record, setup: Setup, clusters: Clusters) -> Row:
     """Of a host that could not be planned, or was not. Only Kubernetes can then tell that it is unfinished."""
     with contextlib.suppress(AscendError):  # a host without a layout need not be a node
@@ -128,6 +135,7 @@ def make_schedule(
     closed_later: bool,
     check_mode: bool,
 ) -> Summary:
+    records = [_if_planned(record) for record in records]
     setups = {record.host: Setup.of(record) for record in records}
     rows, due = _weigh_all(records, setups, inventory)
     allowed, batches = amount(max_failures, len(due), "rollout_max_failures"), cut(due, batch)
