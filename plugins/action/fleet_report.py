@@ -19,7 +19,7 @@ class ActionModule(FleetAction):
     }
 
     def summarize(self, arguments: dict[str, Any]) -> Summary:
-        records = self.records(arguments["results"])
+        records = self.each_record(arguments["results"])
         if arguments["dest"] is None:
             return audit(records)
         self.check_spelling("report")

@@ -126,6 +126,7 @@ class Benchmarks:
         per_node = []
         for size in (2, 4) if self.smoke else (100, 1000):
             fleet = TimedFleet(self.scratch, size).fill()
+            fleet.seconds("report")  # so that the one which counts has a fleet.json to merge into
             times = fleet.medians(1, "apply", "report")
             per_node.append({name: seconds / size for name, seconds in times.items()})
         ping, ping_mb = times["ping.yml"], fleet.peak_mb["ping.yml"]

@@ -6,7 +6,7 @@ import difflib
 import gc
 import uuid
 from functools import partial
-from typing import TYPE_CHECKING, Any, Callable, ClassVar, Mapping, cast
+from typing import TYPE_CHECKING, Any, Callable, ClassVar, Iterator, Mapping, cast
 
 from ansible import constants
 from ansible.errors import AnsibleConnectionFailure
@@ -127,28 +127,31 @@ class FleetAction(ControllerAction):
     def registered_on(self, host: str, variable: str) -> HostResult:
         return from_registered(self.task_vars["hostvars"].raw_get(host).get(variable))
 
-    def _results(self, variable: str) -> dict[str, HostResult]:
+    def _results(self, variable: str) -> Iterator[tuple[str, HostResult]]:
         """A host of the play that has no result of this call was left out by a condition, or awaits its `serial`."""
-        present = set(self.task_vars["ansible_play_hosts"])
+        present, without = set(self.task_vars["ansible_play_hosts"]), []
         in_other_batches = present.difference(self.task_vars["ansible_play_batch"])
-        results: dict[str, HostResult] = {}
         for host in self.hosts:
             values = self.task_vars["hostvars"].raw_get(host)
             result = from_registered(values.get(variable))
-            outdated = result.get("since", last_run(values)) != last_run(values) and host not in in_other_batches
-            results[host] = {} if outdated else result
-        skipped = present if any(results.values()) else ()
-        return {host: result or ({"skipped": True} if host in skipped else {}) for host, result in results.items()}
+            if result and (result.get("since", last_run(values)) == last_run(values) or host in in_other_batches):
+                yield host, result
+            else:
+                without.append(host)
+        skipped = present if len(without) < len(self.hosts) else ()
+        for host in without:
+            yield host, {"skipped": True} if host in skipped else {}
 
-    def records(self, variable: str) -> list[Record]:
-        records = []
-        for host, result in self._results(variable).items():
+    def each_record(self, variable: str) -> Iterator[Record]:
+        for host, result in self._results(variable):
             intent = Intent.load(result["intent"]) if "intent" in result else self._inventory_intent(host)
             if intent.host != host:
                 problem = f"{host} has the result of {intent.host}. Each host needs its own, so take `run_once` off"
                 raise RanOnce(Reason.INVALID_OPTION, problem)
-            records.append(Record(intent, result))
-        return records
+            yield Record(intent, result)
+
+    def records(self, variable: str) -> list[Record]:
+        return list(self.each_record(variable))
 
     def intents(self, variable: str | None, role: str, unused_too: bool = False) -> list[Intent]:
         """From each host's step or, without `variable`, from inventory alone, which is ten times quicker."""

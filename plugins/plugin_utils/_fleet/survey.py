@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from datetime import datetime, timezone
 from pathlib import Path
-from typing import Collection, Sequence
+from typing import Collection, Iterable
 
 from ...module_utils._errors import AscendError, Reason
 from .._report.files import render_files
@@ -73,31 +73,39 @@ def _still_unread(record: Record, row: Row, saved: Entry) -> Entry:
     }
 
 
-def audit(records: Sequence[Record]) -> Summary:
+def audit(records: Iterable[Record]) -> Summary:
     now = datetime.now(timezone.utc)
     found = (_read(record, now) for record in records)
     return Summary([replace(row, fails=True) if entry and entry["findings"] else row for row, entry in found])
 
 
-def report(
-    records: Sequence[Record], folder: Path, inventory: Collection[str], prune: bool, check_mode: bool
-) -> Summary:
-    """Hosts outside the run keep their entries, and so do those that inventory lacks, unless they are pruned."""
-    now, path = datetime.now(timezone.utc), folder / "fleet.json"
-    found = [(record, *_read(record, now)) for record in records]
-    require_folder(folder, "report_dir")
-    with locked_folder(folder, check_mode):
-        entries = store.load(path) if path.exists() else {}
-        for record, row, entry in found:
-            if entry or row.fails:
-                entries[record.host] = entry or _still_unread(record, row, entries.get(record.host, _NEVER_READ))
-        for name, saved in entries.items():
-            saved["in_inventory"] = name in inventory
-        counted = {name: entry for name, entry in entries.items() if entry["in_inventory"]}
-        texts = {**render_files(counted, now), path.name: store.dump(counted if prune else entries)}
-        changed = write_files({folder / name: text for name, text in texts.items()}, check_mode)
-    notes = [f"Report: {folder / 'fleet.html'}"]
+def _merged(
+    records: Iterable[Record], path: Path, inventory: Collection[str], prune: bool
+) -> tuple[Summary, dict[str, str]]:
+    """With each file's text. A new entry replaces its old one as it is made, so only one fleet is in memory."""
+    now, rows = datetime.now(timezone.utc), []
+    entries = store.load(path) if path.exists() else {}
+    for record in records:
+        row, entry = _read(record, now)
+        rows.append(row)
+        if entry or row.fails:
+            entries[record.host] = entry or _still_unread(record, row, entries.get(record.host, _NEVER_READ))
+    for name, saved in entries.items():
+        saved["in_inventory"] = name in inventory
+    counted = {name: entry for name, entry in entries.items() if entry["in_inventory"]}
+    notes = [f"Report: {path.with_name('fleet.html')}"]
     if len(counted) < len(entries):
         fate = "dropped from fleet.json" if prune else "kept in fleet.json, and not counted; report_prune drops them"
         notes += wrap(f"Not in inventory, so {fate}: {fold(entries.keys() - counted.keys())}", 120)
-    return Summary([row for _record, row, _entry in found], notes, bool(changed))
+    return Summary(rows, notes), {**render_files(counted, now), path.name: store.dump(counted if prune else entries)}
+
+
+def report(
+    records: Iterable[Record], folder: Path, inventory: Collection[str], prune: bool, check_mode: bool
+) -> Summary:
+    """Hosts outside the run keep their entries, and so do those that inventory lacks, unless they are pruned."""
+    require_folder(folder, "report_dir")
+    with locked_folder(folder, check_mode):
+        summary, texts = _merged(records, folder / "fleet.json", inventory, prune)
+        changed = write_files({folder / name: text for name, text in texts.items()}, check_mode)
+    return replace(summary, changed=bool(changed))
