@@ -16,7 +16,7 @@ help: ## List the targets
 demo: $(VENV)/run.installed | $(LINK) ## Change a busy simulated fleet in demo/
 	@PYTHONPATH=native/simulator $(BIN)/python tools/demo.py
 
-test: lint pytest molecule ## Run the three below; SYSTEM=1 adds the tests that need what .ci/run installs
+test: lint pytest molecule ## Run the three below; SLOW=1 adds the long tests, and SYSTEM=1 runs all, as .ci/run does
 
 lint: $(VENV)/test.installed | $(LINK) ## Run ruff, mypy and ansible-lint
 	$(BIN)/ruff check
@@ -25,7 +25,7 @@ lint: $(VENV)/test.installed | $(LINK) ## Run ruff, mypy and ansible-lint
 	$(BIN)/ansible-lint
 
 pytest: $(VENV)/test.installed | $(LINK) ## Run pytest, with ARGS
-	$(BIN)/pytest -n auto $(if $(SYSTEM),,-m 'not system') $(ARGS)
+	$(BIN)/pytest -n auto --dist worksteal $(if $(SYSTEM),,-m 'not system$(if $(SLOW),, and not slow)') $(ARGS)
 
 molecule: $(VENV)/test.installed | $(LINK) ## Run the molecule scenario on local connections
 	$(BIN)/molecule test

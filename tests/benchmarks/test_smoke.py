@@ -16,6 +16,7 @@ def test_every_benchmark_runs_and_gives_a_ratio():
     assert len(rows) > 40 and all(re.fullmatch(r"\| .* \| -?[0-9][0-9.e+-]* \| .* \|", row) for row in rows), table
 
 
+@pytest.mark.slow
 def test_apply_and_its_forked_child_work_under_mitogen(fleet):
     from benchmarks.bench import MITOGEN
 

@@ -2,11 +2,15 @@
 
 import sys
 
+import pytest
+
 from support.cdi import offered, spec_file
 from support.fleet import REPOSITORY
 from support.modules import apply, content
 from support.restore import install, restore
 from support.table import outcomes
+
+pytestmark = pytest.mark.slow
 
 # What an engine does with a CDI name, and the vendor's runtime with its variables: it maps a device into a container.
 ENGINE = """

@@ -69,6 +69,7 @@ def test_reboots_leave_the_same_ids_and_each_line_once(make_node, machine, layou
     assert not apply(node, layout)["changed"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("machine", ["910b4", "a3"])
 def test_sharing_returns_too_on_a_node_without_vnpus(make_node, machine):
     node = make_node(machine, chips=2)
@@ -92,6 +93,7 @@ def test_with_no_saved_line_the_driver_is_not_even_loaded(make_node):
         assert node.calls() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("machine", "state"), [("910b4", "dead"), ("310p", "dead"), ("a3", "lost"), ("310p", "gone")])
 def test_a_dead_chip_costs_only_its_own_and_they_return_with_it(booted, machine, state):
     node = booted(machine, chips=4 if machine == "a3" else 2)
@@ -134,6 +136,7 @@ def test_a_renamed_template_costs_only_its_own(booted):
     assert offered(node) == ["0", *names(on_chip(node, 1))] and facts(node)["cdi"]["current"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("function", "mode", "why"),
     [
@@ -151,6 +154,7 @@ def test_a_driver_that_fails_on_one_chip_costs_only_that_chip(booted, function, 
     assert [name for name in offered(node) if name != "0"] == names(on_chip(node, 1))
 
 
+@pytest.mark.slow
 def test_several_chips_that_hang_do_not_cost_a_later_one(booted):
     node = booted("910b4", chips=3)
     for phy_id in (0, 1):
@@ -172,6 +176,7 @@ def test_a_driver_that_never_answers_costs_a_bounded_time(booted):
     assert offered(node) == names(node.before)
 
 
+@pytest.mark.slow
 def test_a_driver_that_is_slow_in_every_call_meets_the_limit_of_the_whole_run(booted):
     node = booted("910b4", chips=8)
     node.configure(call_ms=100)
@@ -179,6 +184,7 @@ def test_a_driver_that_is_slow_in_every_call_meets_the_limit_of_the_whole_run(bo
     assert node.boot_file.read_bytes() == node.saved
 
 
+@pytest.mark.slow
 def test_an_error_that_passes_and_a_replay_that_never_ends_cost_nothing(booted):
     node = booted("910b4")
     node.reboot("running")

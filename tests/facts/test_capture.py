@@ -177,6 +177,7 @@ def test_nothing_that_identifies_the_node_is_in_the_file(make_node):
     assert "0000:9d:00.0" in text
 
 
+@pytest.mark.slow
 def test_the_playbook_writes_a_file_for_each_kind_of_node(fleet, tmp_path):
     first = fleet.add("secret1", "310p")
     fleet.add("secret2", "310p").set_chip(0, temperature=88, serial="OTHER")
@@ -204,6 +205,7 @@ def test_the_playbook_writes_a_file_for_each_kind_of_node(fleet, tmp_path):
         assert comparable(Node(tmp_path / name[:-5])) == comparable(node)
 
 
+@pytest.mark.slow
 def test_the_playbook_overwrites_captures_and_nothing_else(fleet, tmp_path):
     fleet.add("one", "310p")
     fleet.add("two", "910b4", chips=1)

@@ -19,6 +19,7 @@ def example(name):
     return re.search(rf"```yaml\n(# {name}\n.*?)```", manual, re.DOTALL)[1]
 
 
+@pytest.mark.slow
 def test_hosts_are_grouped_by_model_in_a_play_and_then_in_the_inventory(fleet):
     fleet.add("big", "910b4-1", chips=1).set_chip(0, temperature=57)
     fleet.add("small", "310p")
@@ -35,6 +36,7 @@ def test_hosts_are_grouped_by_model_in_a_play_and_then_in_the_inventory(fleet):
     assert models == {"npu_910B4_1": ["big"], "npu_310P3": ["small"]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [(), ("--check",)])
 def test_the_plays_own_subset_does_not_reach_the_module(fleet, options):
     node = fleet.add("host", "310p")

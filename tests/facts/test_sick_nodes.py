@@ -26,6 +26,7 @@ def lost_facts(healthy, sick):
     return lost
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("function", "mode", "lost"),
     [
@@ -50,6 +51,7 @@ def test_one_bad_call_costs_only_its_facts(make_node, function, mode, lost):
     assert [function in error for error in sick["chips"][1]["errors"]] == [True]
 
 
+@pytest.mark.slow
 def test_a_call_that_hangs_on_every_chip_is_given_up(make_node):
     node = make_node("910b4", chips=4)
     healthy = facts(node, gather_subset="all")

@@ -119,6 +119,7 @@ def test_an_interrupted_call_leaves_no_reply_for_the_next(make_node, monkeypatch
         driver.close()
 
 
+@pytest.mark.slow
 def test_every_module_warns_of_a_slow_start(make_node):
     tasks = {
         "npu_facts": {},

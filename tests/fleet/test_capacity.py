@@ -1,5 +1,7 @@
 """From demand to nodes that meet it, through the real playbooks."""
 
+import pytest
+
 from support.modules import content
 from support.saved_fleets import chip_facts, entry, save
 from support.table import outcomes
@@ -12,6 +14,7 @@ def files(fleet):
     return {path: (path.read_text(), path.stat().st_ino) for path in paths}
 
 
+@pytest.mark.slow
 def test_capacity(fleet, guide):
     """The guide, on a fleet where every host has workloads."""
     first, second = (fleet.add(name, "910b3", 8) for name in ("train1", "train2"))

@@ -2,6 +2,7 @@
 
 import fcntl
 
+import pytest
 import yaml
 
 from support.modules import apply, snapshot
@@ -52,6 +53,7 @@ def test_export_then_apply_changes_no_vnpu(fleet):
     assert all(node.changing_calls() == [] for node in fleet.nodes.values())
 
 
+@pytest.mark.slow
 def test_export_replaces_only_what_it_wrote(fleet):
     for name in ("ours", "edited", "theirs", "folder", "../outside"):
         fleet.add(name, "310p", 1)
@@ -89,6 +91,7 @@ def test_export_replaces_only_what_it_wrote(fleet):
     }
 
 
+@pytest.mark.slow
 def test_export_keeps_the_users_ignores_and_silences_no_missing_card(fleet):
     ignoring = [{"chips": 1, "ignore": True}, {"split": 1}]
     for name, layout in (("pulled", None), ("excused", ignoring), ("sick", ignoring)):
@@ -122,6 +125,7 @@ def test_export_keeps_the_users_ignores_and_silences_no_missing_card(fleet):
     )
 
 
+@pytest.mark.slow
 def test_later_steps_of_a_run_refuse_the_layout_that_ansible_still_has(fleet):
     node = fleet.add("a", "310p", 1, vnpu_layout=[{"split": 2}])
     fleet.write("own.yml", [{"import_playbook": f"npufleet.ascend.{name}"} for name in ("export", "apply")])
@@ -134,6 +138,7 @@ def test_later_steps_of_a_run_refuse_the_layout_that_ansible_still_has(fleet):
     assert "does not read that folder" in output
 
 
+@pytest.mark.slow
 def test_a_node_is_not_pinned_in_the_middle_of_a_change(fleet):
     for name in ("booting", "locked", "unrestored"):
         apply(fleet.add(name, "910b4", 2), [{"split": 2}])

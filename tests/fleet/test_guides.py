@@ -3,10 +3,14 @@
 import itertools
 import re
 
+import pytest
+
 from support.fleet import REPOSITORY
 from support.guides import GUIDES
 from support.modules import apply, content
 from support.table import outcomes, rows
+
+pytestmark = pytest.mark.slow
 
 HALVES = ["vir10_3c_16g"] * 2
 

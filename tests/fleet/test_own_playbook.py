@@ -10,6 +10,7 @@ from support.table import failed_hosts, messages, outcomes
 LAYOUTS = {"whole": [{"split": 1}], "halves": [{"split": 2}]}
 
 
+@pytest.mark.slow
 def test_the_roles_take_variables_in_the_order_that_ansible_does(fleet):
     fleet.add("a", "310p", 1, vnpu_layout="halves")  # the same as the play's, on the host that runs for all
     fleet.add("b", "310p", 1, vnpu_layout="whole", vnpu_layouts={})
@@ -43,6 +44,7 @@ def test_rollout_refuses_a_play_with_serial(fleet):
     assert node.changing_calls() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("role", ["rollout", "export", "validate"])
 def test_run_once_never_gives_one_hosts_record_to_another(fleet, role):
     fleet.add("a", "310p", 1, vnpu_layout=LAYOUTS["halves"])
@@ -56,6 +58,7 @@ def test_run_once_never_gives_one_hosts_record_to_another(fleet, role):
     assert (fleet.nodes["a"].changing_calls(), (fleet.folder / "export").exists()) == ([], False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "playbook, variable, value, message",
     [
@@ -83,6 +86,7 @@ def test_a_role_is_not_delegated_and_a_plan_is_not_made_in_batches(fleet):
     assert not (fleet.folder / "plan").exists()
 
 
+@pytest.mark.slow
 def test_a_report_in_batches_is_whole_and_a_host_that_is_down_fails_no_other(fleet):
     fleet.vars["vnpu_layout"] = LAYOUTS["halves"]
     fleet.add_unreachable("away")

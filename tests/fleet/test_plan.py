@@ -80,6 +80,7 @@ def test_a_plan_is_reviewed_applied_and_undone(fleet):
     assert messages(output)[-1][-1].startswith("Inventory now differs from busy, npu1, npu2.")
 
 
+@pytest.mark.slow
 def test_saved_facts_have_an_age_and_a_host_without_them_fails_the_plan(fleet):
     fleet.vars["vnpu_layout"] = [{"split": 2}]
     fleet.add("npu1", "310p", 1)
@@ -95,6 +96,7 @@ def test_saved_facts_have_an_age_and_a_host_without_them_fails_the_plan(fleet):
     assert "9 days old" in (fleet.folder / "plan/plan.md").read_text()
 
 
+@pytest.mark.slow
 def test_the_undo_of_a_plan_that_an_empty_one_has_replaced_names_the_earlier_file(fleet):
     fleet.add("npu1", "310p", 1, vnpu_layout=[{"split": 1}])
     fleet.write("plan/plan.json", STORED.read_text())
@@ -114,6 +116,7 @@ def test_a_stored_plan_runs_from_a_role_in_your_own_play(fleet):
     assert other.calls() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("variables", "message"),
     [

@@ -106,6 +106,7 @@ def test_a_report_is_merged_into_that_of_the_first_release(fleet):
     assert contains(merged["infer1"], {key: old["infer1"][key] for key in ("facts", "gathered_at")})
 
 
+@pytest.mark.slow
 def test_runs_at_once_lose_no_host_and_the_files_keep_their_mode(fleet):
     path = fleet.write("report/fleet.json", SAVED.read_text())
     path.chmod(0o600)
@@ -122,6 +123,7 @@ def test_runs_at_once_lose_no_host_and_the_files_keep_their_mode(fleet):
     assert all("Not in inventory, so kept" in output for output in outputs)
 
 
+@pytest.mark.slow
 def test_text_from_nodes_and_inventory_stays_text(fleet):
     name, layout = '=SUM(1)"<b>', "@<i>,\"'"
     node = fleet.add(name, "310p", 1, vnpu_layouts={layout: [{"vnpus": ["vir04"]}]}, vnpu_layout=layout)

@@ -45,6 +45,7 @@ def test_check_shows_the_schedule_that_the_run_follows(fleet):
     assert [content(fleet.nodes[name]) for name in "abcdef"] == [HALVES] * 4 + [{}, HALVES]
 
 
+@pytest.mark.slow
 def test_it_stops_past_max_failures_and_a_rerun_goes_back_to_the_unfinished(fleet):
     for name in "abcde":
         fleet.add(name, "310p", 1)
@@ -72,6 +73,7 @@ def test_it_stops_past_max_failures_and_a_rerun_goes_back_to_the_unfinished(flee
     )
 
 
+@pytest.mark.slow
 def test_a_canary_that_fails_its_verification_stops_every_run_until_it_passes(fleet):
     fleet.add("working", "310p", 2, vnpu_layout=[{"chips": 0, "split": 2}]).start_workload(1)
     fleet.add("idle", "310p", 1)
@@ -109,6 +111,7 @@ def test_a_rerun_shows_its_hooks_all_that_the_attempts_touch():
     assert resumed_plan(b"", plan("none", kept=[100])) == plan("none", created=[100])
 
 
+@pytest.mark.slow
 def test_a_host_that_another_run_has_finished_since_the_schedule_is_not_disturbed(fleet):
     for name in "abc":
         fleet.add(name, "310p", 1)
@@ -138,6 +141,7 @@ def test_busy_chips_are_deferred_and_their_hosts_hooks_are_not_run_in_vain(fleet
     assert (content(fleet.nodes["busy"]), content(fleet.nodes["partly"])) == ({}, HALVES)
 
 
+@pytest.mark.slow
 def test_a_deferred_chip_is_neither_changed_behind_the_hooks_nor_shown_to_them(fleet):
     node = fleet.add("a", "310p", 2)
     going = "{{ rollout_host_plan.chips | map(attribute='created') | flatten | map(attribute='id') | join('_') }}"
@@ -179,6 +183,7 @@ def test_one_invalid_layout_changes_no_host(fleet):
     assert good.changing_calls() == []
 
 
+@pytest.mark.slow
 def test_before_tasks_may_free_a_busy_node_and_without_them_it_is_refused_at_once(fleet):
     fleet.add_unreachable("away")
     fleet.add("busy", "310p", 1).start_workload(0)
@@ -193,6 +198,7 @@ def test_before_tasks_may_free_a_busy_node_and_without_them_it_is_refused_at_onc
     assert (content(fleet.nodes["busy"]), content(fleet.nodes["freed"])) == ({}, HALVES)
 
 
+@pytest.mark.slow
 def test_a_host_that_is_lost_in_its_batch_counts_as_failed(fleet):
     ssh = unreachable_variables(fleet)
     for name in "zabc":
@@ -208,6 +214,7 @@ def test_a_host_that_is_lost_in_its_batch_counts_as_failed(fleet):
     assert failed_hosts(output) == {"a", "b", "c"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("variables", "message"),
     [

@@ -40,6 +40,7 @@ def test_apply_lists_every_host_and_folds_equal_ones(fleet):
     assert outcomes(output) == {"npu09": "ok", "same": "would change"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("playbook", ["apply", "rollout", "plan"])
 def test_a_host_that_has_lost_a_chip_is_ok_only_if_its_layout_ignores_that_chip(fleet, playbook):
     whole = {"chips": 0, "split": 1}
@@ -54,6 +55,7 @@ def test_a_host_that_has_lost_a_chip_is_ok_only_if_its_layout_ignores_that_chip(
     assert [name for name in layouts if "has lost 1" in rows(output)[name].detail] == ["short", "due"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("playbook", ["apply", "rollout", "audit"])
 def test_the_table_appears_when_all_hosts_are_unreachable_or_all_fail(fleet, playbook):
     fleet.vars["vnpu_layout"] = [{"split": 2}]

@@ -91,6 +91,7 @@ def test_the_filter_agrees_with_a_check_run(make_node, machine):
         assert [planned.get(key) for key in keys] == [checked.get(key) for key in keys], layout
 
 
+@pytest.mark.slow
 def test_validate_and_apply_agree_on_every_variable(fleet):
     fleet.vars["vnpu_layout"] = [{"split": 2}]
     cases = {

@@ -30,6 +30,7 @@ def prepared(folder, machine):
     return node
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("machine", STARTS)
 @pytest.mark.parametrize(
     "mode", ["error", "error_after", "lie", "crash", "crash_after", "hang", "hang_after", "kill_parent"]
@@ -74,6 +75,7 @@ def files(node):
     return {str(path): path.read_bytes() for path in (node.root / "etc").rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("persist", [True, False])
 @pytest.mark.parametrize("kind, undoing", [*((kind, False) for kind in FILE_FAULTS), ("unexpected", True)])
 def test_every_file_operation_fails_in_turn(tmp_path, kind, undoing, persist):

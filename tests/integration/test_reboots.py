@@ -180,6 +180,7 @@ def test_a_driver_without_recovery_gets_a_warning_and_saved_false(make_node):
     assert node.boot_file.read_bytes() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "module, arguments",
     [("vnpu_layout", {"layout": HALVES}), ("vnpu_selftest", {"chip": 0}), ("npu_settings", {"vnpu_recover": True})],
@@ -229,6 +230,7 @@ def test_a_run_during_boot_replay_waits_for_it(node):
     assert [vnpu["id"] for vnpu in result["chips"][0]["kept"]] == [104]
 
 
+@pytest.mark.slow
 def test_an_edit_gives_up_on_a_vendors_lock_that_is_never_released(node):
     node.configure(lock_wait_ms=20)
     node.boot_file.write_text(MODE + START + END)
@@ -299,6 +301,7 @@ def test_doubled_lines_are_drift_and_those_of_an_ignored_chip_are_left(node):
     assert facts(node)["boot_file"]["doubled_ids"] == []
 
 
+@pytest.mark.slow
 def test_a_replay_that_only_retries_copies_delays_a_change_but_not_a_converged_node(node):
     apply(node, HALVES)
     doubled(node)

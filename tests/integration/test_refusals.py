@@ -151,6 +151,7 @@ def test_a_lost_chip_stops_the_run_unless_it_is_ignored_or_every_rule_names_its_
     four_ways("vnpu_layout", node, layout=[{"chips": 1, "ignore": True}, {"chips": "0-1", "split": 4}, {"split": 1}])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("function", ["dcmi_init", "dcmi_get_device_info", "dcmi_get_driver_version"])
 def test_a_driver_that_hangs_while_the_node_is_read_is_not_asked_to_change_it(make_node, function):
     node = make_node("310p", chips=1)

@@ -25,6 +25,7 @@ def play(fleet, node, tasks, **defaults):
     (fleet.folder / "play.yml").write_text(text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "path", [path for path in PLUGINS if path.stem != "kubernetes_node"], ids=lambda path: path.stem
 )

@@ -26,6 +26,7 @@ def test_installed_from_git_it_converges_a_node(fleet):
     assert content(node) == HALVES
 
 
+@pytest.mark.slow
 def test_installed_from_the_checkout_as_the_readme_says_it_is_found_from_any_folder(fleet):
     del fleet.env["ANSIBLE_COLLECTIONS_PATH"]
     fleet.execute(["sh", "-c", 'cd "$0" && "$1" collection install .', REPOSITORY, PROGRAMS / "ansible-galaxy"])

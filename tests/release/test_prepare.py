@@ -14,6 +14,8 @@ import pytest
 from support.modules import content
 from support.restore import UNIT, restore, unit_command
 
+pytestmark = pytest.mark.slow
+
 VERSION = "{}.{}".format(*sys.version_info)
 MACHINE = os.uname().machine
 HALVES = {100: "vir04", 101: "vir04_3c"}
