@@ -6,6 +6,8 @@ LINK := .cache/collections/ansible_collections/npufleet/ascend
 # Tools start one another by name. An ansible.cfg here would also take a user's `collection install .` to .cache/.
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.cache/bin:$(PATH)
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/.cache/collections
+# With cryptography 51, ansible-core prints this on every command.
+export PYTHONWARNINGS := ignore:DSA is deprecated
 
 .PHONY: help demo test lint pytest molecule bench generated clean
 .DELETE_ON_ERROR:
@@ -42,8 +44,8 @@ clean: ## Remove the demo with its inventory, the virtual environment, and all c
 	find . -name __pycache__ -prune -exec rm -rf {} +
 
 $(VENV)/created:
-	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 10) else \
-	"ansible-core needs Python 3.10 or later here: run make with PYTHON=python3.11, say")'
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 15) else \
+	"The demo and the tests need Python 3.15 or later: run make with PYTHON=python3.15, say")'
 	$(PYTHON) -m venv $(VENV)
 	@touch $@
 

@@ -23,6 +23,7 @@ build_ignore:
   - .hypothesis
   - .mypy_cache
   - .pytest_cache
+  - .python-version
   - .ruff_cache
   - .venv
   - capacity

@@ -42,14 +42,15 @@ $(CONDA)/podman/bin/podman:
 	$(@D)/bin/python -m pip install --quiet --requirement $<
 	@touch $@
 
+# The older cores, which nodes with Python 3.7 and 3.8 need, do not run on the newest Python.
 .cache/core-%/created: requirements/run.txt $(CONDA)/python3.11/created
 	$(CONDA)/python3.11/bin/python -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --requirement $< 'ansible-core==$*.*'
 	@touch $@
 
 # Apart from the tests' environment, since galaxy-importer wants an older ansible-lint.
-.cache/release-tools/created: requirements/release.txt $(CONDA)/python3.11/created
-	$(CONDA)/python3.11/bin/python -m venv $(@D)
+.cache/release-tools/created: requirements/release.txt
+	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --requirement $<
 	@touch $@
 

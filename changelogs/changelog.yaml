@@ -93,6 +93,9 @@ releases:
         - fleet_validate - on its own it sees only the variables of inventory and
           ``-e``, and refuses a play that sets ``vnpu_`` variables. Use the ``validate``
           role there.
+        - make - the demo, the tests and the benchmarks need Python 3.15. Remove ``.venv``
+          and run ``make`` with ``PYTHON=python3.15``. Nodes and controllers need
+          no newer Python.
         - npu_facts - a vNPU's ``saved`` is false unless something on the node will
           replay its boot line. Run the ``prepare`` playbook to install the restore
           unit.

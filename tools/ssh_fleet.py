@@ -75,7 +75,7 @@ def start_host(folder: Path, root: Path, machine: str, address: str, port: int) 
     return process
 
 
-def start(folder: Path, count: int, machines: list[str], python: str) -> None:
+def start(folder: Path, count: int, machines: list[str]) -> None:
     stop(folder)
     folder.mkdir(parents=True)
     (folder / MARKER).touch()
@@ -99,7 +99,7 @@ def start(folder: Path, count: int, machines: list[str], python: str) -> None:
         "ansible_user": "deploy",
         "ansible_ssh_private_key_file": str(folder / "key"),
         "ansible_ssh_common_args": f'-F "{folder}/ssh_config"',
-        "ansible_python_interpreter": python,
+        "ansible_python_interpreter": "/usr/bin/python3",  # a host's own files hide /usr/local and /opt
     }
     hosts = {name: {"ansible_host": address} for name, address in addresses.items()}
     (folder / "inventory.json").write_text(json.dumps({"ascend": {"hosts": hosts, "vars": variables}}, indent=2))
@@ -126,7 +126,6 @@ def main() -> None:
     starting.add_argument("folder", type=Path)
     starting.add_argument("count", type=int)
     starting.add_argument("--machines", nargs="+", default=["910b4"], help="taken in turn (default: 910b4)")
-    starting.add_argument("--python", default="/usr/bin/python3", help="the hosts' Python; not in /usr/local or /opt")
     commands.add_parser("stop", help="stop the hosts, and remove FOLDER").add_argument("folder", type=Path)
     arguments = parser.parse_args()
     folder = arguments.folder.resolve()
@@ -141,7 +140,7 @@ def main() -> None:
     with contextlib.ExitStack() as on_failure:
         on_failure.callback(stop, folder)
         try:
-            start(folder, arguments.count, arguments.machines, arguments.python)
+            start(folder, arguments.count, arguments.machines)
         except SimulatorError as error:
             sys.exit(str(error))
         on_failure.pop_all()

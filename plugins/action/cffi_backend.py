@@ -28,12 +28,12 @@ class ActionModule(ActionBase):
         try:
             if task_vars and task_vars.get("ansible_role_name") == "npufleet.ascend.prepare":
                 check_task_spelling(task_vars, "prepare")
-            result = self._execute_module(module_args=arguments, task_vars=task_vars)
+            result: dict[str, Any] = self._execute_module(module_args=arguments, task_vars=task_vars)
             if result.get("reason") != "cffi_missing" or arguments.get("wheel"):
                 return explain_old_python(self, result, task_vars or {})
             wheel = self._find_wheel(wheel_dir, result["python"])
             if self._task.check_mode:
-                known = {key: result[key] for key in ("python", "warnings") if key in result}
+                known: dict[str, Any] = {key: result[key] for key in ("python", "warnings") if key in result}
                 return {**known, "changed": True, "wheel": wheel.name}
             shell = self._connection._shell
             remote = shell.join_path(shell.tmpdir or self._make_tmp_path(), "cffi.whl")

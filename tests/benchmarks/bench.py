@@ -55,13 +55,14 @@ class Benchmarks:
         for size, rounds in self._sizes():
             fleet = TimedFleet(self.scratch, 0)
             tool, hosts = [sys.executable, REPOSITORY / "tools/ssh_fleet.py"], fleet.folder / "hosts"
-            subprocess.run([*tool, "start", hosts, str(size), "--python", sys.executable], check=True)
+            subprocess.run([*tool, "start", hosts, str(size)], check=True)
             try:
                 group = json.loads((hosts / "inventory.json").read_text())["ascend"]
                 fleet.host_vars = group["hosts"]
                 fleet.vars.update(group["vars"], ansible_connection="ssh", ansible_become=True)
                 for state in hosts.glob("*/.npusim"):
                     Node(state.parent).configure(init_starts_programs=True)
+                fleet.seconds("prepare")
                 fleet.seconds("apply")
                 yield from self._against_ping(
                     fleet.medians(rounds, "apply", "report"), f"converged, {size} nodes over SSH"

@@ -1,7 +1,7 @@
 """Writing a report of 1,000 nodes with 32 vNPUs each, opening its page and filtering it."""
 
 import statistics
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from pathlib import Path
 
 from benchmarks.timing import timed
@@ -27,7 +27,7 @@ def rows(scratch, smoke):
     page = render(Path(scratch), many(size, modules.facts(node)))
     entries = store.load(page.with_name("fleet.json"))
 
-    writing = statistics.median(timed(render_files, entries, datetime.now(timezone.utc)) for _ in range(rounds))
+    writing = statistics.median(timed(render_files, entries, datetime.now(UTC)) for _ in range(rounds))
     yield f"rendering the page, sheets and metrics of {size} nodes, over 1 s", writing, f"{writing:.2f} s"
 
     with Browser() as browser:
@@ -38,7 +38,8 @@ def rows(scratch, smoke):
 
         opening = statistics.median(timed(browser.open, page) for _ in range(rounds))
         typing = [
-            statistics.median(each) for each in zip(*([timed(keystroke, t) for t in TYPED] for _ in range(rounds)))
+            statistics.median(each)
+            for each in zip(*([timed(keystroke, t) for t in TYPED] for _ in range(rounds)), strict=True)
         ]
     megabytes = page.stat().st_size / 1e6
     yield f"opening the page of {size} nodes, over 1 s", opening, f"{opening:.2f} s until drawn, {megabytes:.1f} MB"

@@ -198,7 +198,7 @@ def test_the_playbook_writes_a_file_for_each_kind_of_node(fleet, tmp_path):
         ("has PCI addresses",),
     ):
         assert any(all(word in row for word in words) for row in rows), (words, output)
-    for name, node in zip(files, (third, first)):
+    for name, node in zip(files, (third, first), strict=True):
         assert "secret" not in (tmp_path / name).read_text() and node.changing_calls() == []
         simulator = [sys.executable, REPOSITORY / "native/simulator/npu-sim", "create", tmp_path / name[:-5], name]
         subprocess.run(simulator, cwd=tmp_path, check=True)

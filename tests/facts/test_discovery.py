@@ -24,7 +24,9 @@ def without_cffi(monkeypatch):
 
 def test_card_ids_are_sparse_and_depend_on_who_asks(make_node):
     addresses = ["0000:01:00.0", "0000:02:00.0", "0000:04:00.0", "0000:81:00.0"]
-    chips = [{"card_id": card, "pci_address": address} for card, address in zip((0, 32, 96, 32768), addresses)]
+    chips = [
+        {"card_id": card, "pci_address": address} for card, address in zip((0, 32, 96, 32768), addresses, strict=False)
+    ]
     node = make_node({"family": "310P", "chips": chips})
     on_host = facts(node)["chips"]
     node.configure(caller="privileged_container")

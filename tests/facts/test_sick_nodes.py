@@ -19,7 +19,7 @@ def flat(chip):
 def lost_facts(healthy, sick):
     """For each chip, the facts that have become null. No other may differ."""
     lost = []
-    for before, after in zip(map(flat, healthy["chips"]), map(flat, sick["chips"])):
+    for before, after in zip(map(flat, healthy["chips"]), map(flat, sick["chips"]), strict=True):
         differing = {key: after[key] for key in before if before[key] != after[key]}
         assert differing == dict.fromkeys(differing)
         lost.append(set(differing))

@@ -1,10 +1,9 @@
-"""What rests on Ansible's own behaviour, on the oldest, the usual and the newest ansible-core."""
+"""What rests on Ansible's own behaviour, on the oldest ansible-core, the newest, and one between."""
 
 import json
 
 import pytest
 
-from support.fleet import REPOSITORY
 from support.hooks import add_hooks, hooks_run, unreachable_variables
 from support.modules import content
 from support.table import failed_hosts, outcomes, rows
@@ -15,7 +14,7 @@ END_HOST = {"meta": "end_host", "when": "inventory_hostname == ends"}
 
 @pytest.fixture(autouse=True, params=["2.16", "2.19", "newest"])
 def core(request, fleet):
-    fleet.programs = REPOSITORY / f".cache/core-{request.param}/bin"
+    fleet.use_core(request.param)
     fleet.vars["vnpu_layout"] = [{"split": 2}]
     return request.param
 

@@ -3,7 +3,7 @@
 import re
 import subprocess
 import urllib.request
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import yaml
@@ -15,7 +15,7 @@ from support.samples import HOSTILE, render, saved_hosts, series
 pytestmark = pytest.mark.system
 RULES = REPOSITORY / "extras/prometheus/alerts.yml"
 ALERTS = {rule["alert"]: rule for group in yaml.safe_load(RULES.read_text())["groups"] for rule in group["rules"]}
-START = datetime.fromtimestamp(0, timezone.utc)  # where the clock of `promtool test` starts
+START = datetime.fromtimestamp(0, UTC)  # where the clock of `promtool test` starts
 
 
 def promtool(*arguments, **options):
@@ -25,7 +25,7 @@ def promtool(*arguments, **options):
 
 def troubled_hosts():
     """A host for each alert, and two that raise none."""
-    saved = saved_hosts(datetime.now(timezone.utc) - START)
+    saved = saved_hosts(datetime.now(UTC) - START)
     good, facts = saved["train1"], saved["train1"]["facts"]
 
     def having(kind, entry=good, **changes):

@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -233,7 +233,7 @@ def test_an_old_entry_is_marked_and_is_not_ok(browser, tmp_path):
 
 def test_a_page_that_has_grown_old_says_so(browser, tmp_path):
     age = timedelta(days=90, hours=1)
-    browser.open(render(tmp_path, saved_hosts(age), datetime.now(timezone.utc) - age))
+    browser.open(render(tmp_path, saved_hosts(age), datetime.now(UTC) - age))
     assert browser.texts("#outdated")[0].startswith("This page was written 90 days ago")
 
 

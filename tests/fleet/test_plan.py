@@ -2,7 +2,7 @@
 
 import json
 import re
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -86,7 +86,7 @@ def test_saved_facts_have_an_age_and_a_host_without_them_fails_the_plan(fleet):
     fleet.add("npu1", "310p", 1)
     fleet.run("report")
     saved = json.loads((fleet.folder / "report/fleet.json").read_text())
-    saved["hosts"]["npu1"]["gathered_at"] = f"{datetime.now(timezone.utc) - timedelta(days=9):%Y-%m-%dT%H:%M:%SZ}"
+    saved["hosts"]["npu1"]["gathered_at"] = f"{datetime.now(UTC) - timedelta(days=9):%Y-%m-%dT%H:%M:%SZ}"
     fleet.write("report/fleet.json", saved)
     fleet.add_unreachable("new")
 

@@ -57,7 +57,7 @@ def test_it_stops_past_max_failures_and_a_rerun_goes_back_to_the_unfinished(flee
     output = fleet.run("rollout", fails=True, rollout_max_failures=1, answer=str(fleet.folder / "answer"))
 
     expected = ["changed", "failed: driver_error", "failed: task", "not started", "not started"]
-    assert outcomes(output) == dict(zip("abcde", expected))
+    assert outcomes(output) == dict(zip("abcde", expected, strict=True))
     assert "{{ 6 * 7 }} {% if %}" in rows(output)["c"].detail
     assert hooks_run(output)[3:] == ["before b", "after b", "before c", "verify c", "after c"]
     assert "Stopped past rollout_max_failures" in messages(output)[-1][-1]

@@ -3,7 +3,7 @@
 import copy
 import tempfile
 from collections import Counter
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from support.browser import Browser
 from support.samples import HOSTILE, render, saved_hosts, series, sheet
 
-NOW = datetime(2027, 3, 1, tzinfo=timezone.utc)
+NOW = datetime(2027, 3, 1, tzinfo=UTC)
 FACTS = [entry["facts"] for entry in saved_hosts().values() if entry["facts"]]
 STATES = ("usable", "held", "unavailable")
 KINDS = ["drifted", "unfinished", "does_not_fit"]
@@ -165,7 +165,9 @@ def shown_totals(browser):
         columns = head[names:]
         for row in rows:
             name, numbers = " ".join(row[: -len(columns)]), map(int, row[-len(columns) :])
-            totals.update({(table, name, column): number for column, number in zip(columns, numbers) if number})
+            totals.update(
+                {(table, name, column): number for column, number in zip(columns, numbers, strict=True) if number}
+            )
     badges = (badge.split(" ", 2) for badge in browser.texts("#badges a"))
     return {**totals, **{("hosts", kind, ""): int(n) for _mark, n, kind in badges if not kind.startswith("was ")}}
 

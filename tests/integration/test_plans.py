@@ -210,7 +210,7 @@ class Reviewer(RuleBasedStateMachine):
     @rule(numbers=st.tuples(PICK, PICK), kills=st.tuples(st.integers(0, 5), st.integers(0, 5)), reboot=st.booleans())
     def there_and_back(self, numbers, kills, reboot):
         before, plan = state(self.node), make_plan(self.node, layout_for(self.model, self.chips, numbers))
-        for way, nth in zip((plan, reverse(plan)), kills) if plan else ():
+        for way, nth in zip((plan, reverse(plan)), kills, strict=False) if plan else ():
             if nth:
                 function = "dcmi_create_vdevice" if nth % 2 else "dcmi_set_destroy_vdevice"
                 self.node.set_fault(function, "kill_parent", nth=(nth + 1) // 2)

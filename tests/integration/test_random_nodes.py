@@ -27,10 +27,14 @@ KINDS = ["container", "mapped", "claimed", "host"]
 def random_layout(chance, model, chips, whole_cards=True):
     numbers = [chance.choice([0, chance.randrange(1, 1000), chance.randrange(1, 1000)]) for _ in chips]
     layout = layout_for(model, [chip["phy_id"] for chip in chips], numbers)
-    whole = {chip["card_id"] for chip, rule in zip(chips, layout) if rule.get("split") == 1 or rule.get("vnpus") == []}
+    whole = {
+        chip["card_id"]
+        for chip, rule in zip(chips, layout, strict=True)
+        if rule.get("split") == 1 or rule.get("vnpus") == []
+    }
     return [
         {"chips": chip["phy_id"], "split": 1} if whole_cards and chip["card_id"] in whole else rule
-        for chip, rule in zip(chips, layout)
+        for chip, rule in zip(chips, layout, strict=True)
     ]
 
 

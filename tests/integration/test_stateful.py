@@ -53,7 +53,7 @@ class Operator(RuleBasedStateMachine):
             assert result["reason"] in ("in_use", "does_not_fit", "invalid_layout"), result
             assert result["reason"] != "in_use" or before.held
             return
-        for rule_, chip in zip(layout, result["chips"]):
+        for rule_, chip in zip(layout, result["chips"], strict=True):
             old, new = (
                 Counter(vnpu["template"] for vnpu in vnpus if vnpu["phy_id"] == chip["phy_id"])
                 for vnpus in (before.vnpus, self.node.vnpus())

@@ -42,17 +42,6 @@ def bare_python(tmp_path):
     return make
 
 
-@pytest.fixture
-def use_core(fleet):
-    """use_core("2.16") makes the fleet's controller that ansible-core, from `make system-tools`."""
-
-    def use(version):
-        fleet.programs = REPOSITORY / f".cache/core-{version}/bin"
-        assert fleet.programs.is_dir(), "run `make system-tools` first"
-
-    return use
-
-
 @pytest.fixture(scope="session")
 def tarball(tmp_path_factory):
     """Built from the checkout as it is, with its caches and build output."""

@@ -37,8 +37,8 @@ vnpu_layout=[{{"family": "310P", "vnpus": {{"vir04": 1, "vir02": "{{{{ small }}}
 
 @pytest.mark.system
 @pytest.mark.parametrize(("core", "python"), [("2.16", "3.7"), ("2.19", "3.9"), ("newest", "newest")])
-def test_main_job(fleet, use_core, bare_python, core, python):
-    use_core(core)
+def test_main_job(fleet, bare_python, core, python):
+    fleet.use_core(core)
     interpreter = bare_python(f"python{python}")
     (fleet.folder / "hosts.yml").write_text(YAML.format(python=interpreter))
     (fleet.folder / "hosts.ini").write_text(INI.format(python=interpreter))

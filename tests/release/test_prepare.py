@@ -176,8 +176,8 @@ def test_a_root_that_cannot_take_the_files_is_named(fleet, node, wheel):
 
 
 @pytest.mark.system
-def test_python_37_with_no_network_then_a_users_playbook_then_an_upgrade(fleet, use_core, bare_python, cffi_wheel):
-    use_core("2.16")
+def test_python_37_with_no_network_then_a_users_playbook_then_an_upgrade(fleet, bare_python, cffi_wheel):
+    fleet.use_core("2.16")
     folder = cffi_wheel("3.7", MACHINE).parent
     assert cffi_wheel("3.9", MACHINE).parent == cffi_wheel("3.7", "aarch64").parent == folder
     fleet.vars.update(ansible_python_interpreter=bare_python("python3.7"), prepare_wheel_dir=str(folder))
@@ -203,8 +203,8 @@ def test_python_37_with_no_network_then_a_users_playbook_then_an_upgrade(fleet, 
 
 @pytest.mark.system
 @pytest.mark.parametrize("core", ["2.19", "newest"])
-def test_a_python_too_old_for_the_controller_is_told_which_core_to_use(fleet, use_core, bare_python, core):
-    use_core(core)
+def test_a_python_too_old_for_the_controller_is_told_which_core_to_use(fleet, bare_python, core):
+    fleet.use_core(core)
     fleet.add("node", "310p", chips=1, vnpu_layout=[{"split": 2}], ansible_python_interpreter=bare_python("python3.7"))
     for playbook in ("prepare", "apply"):
         output = fleet.run(playbook, fails=True)

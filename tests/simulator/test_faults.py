@@ -123,7 +123,7 @@ def test_slow_mcus_queue_on_one_card_and_overlap_between_cards(make, connect):
 
     def seconds(cards):
         start = time.monotonic()
-        for client, card in zip(clients, cards):
+        for client, card in zip(clients, cards, strict=True):
             client.send("dcmi_get_mcu_version", card, New("char[16]"), 16)
         assert {client.receive()[0] for client in clients} == {0}
         return time.monotonic() - start

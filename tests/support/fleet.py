@@ -34,13 +34,8 @@ class Fleet:
         self.folder = folder
         self.nodes = {}
         self.host_vars = {}
-        # Ansible's async wrapper and Mitogen cut an interpreter's path at a space, which the checkout's may have.
-        (folder / ".python").symlink_to(sys.prefix)
-        self.vars = {
-            "ansible_connection": "local",
-            "ansible_become": False,
-            "ansible_python_interpreter": str(folder / ".python" / Path(sys.executable).relative_to(sys.prefix)),
-        }
+        self.vars = {"ansible_connection": "local", "ansible_become": False}
+        self._use_python(Path(sys.prefix), Path(sys.executable).relative_to(sys.prefix))
         self.programs = PROGRAMS
         self.env = {
             **{name: value for name, value in os.environ.items() if not name.startswith(("ANSIBLE_", "PYTHONUNBUF"))},
@@ -49,6 +44,20 @@ class Fleet:
             "ANSIBLE_NOCOLOR": "1",
             "ANSIBLE_PIPELINING": "1",
         }
+
+    def _use_python(self, prefix, program):
+        # Ansible's async wrapper and Mitogen cut an interpreter's path at a space, which the checkout's may have.
+        link = self.folder / ".python"
+        link.unlink(missing_ok=True)
+        link.symlink_to(prefix)
+        self.vars["ansible_python_interpreter"] = str(link / program)
+
+    def use_core(self, version):
+        """The nodes get that ansible-core's Python too, since an older core does not run on the newest Python."""
+        prefix = REPOSITORY / f".cache/core-{version}"
+        assert prefix.is_dir(), "run `make system-tools` first"
+        self.programs = prefix / "bin"
+        self._use_python(prefix, "bin/python")
 
     def add(self, name, machine, chips=None, **variables):
         node = self.nodes[name] = Node.create(self.folder / "nodes" / str(len(self.nodes)), machine, chips)

@@ -46,7 +46,7 @@ def pick(choices, number):
 def layout_for(model, chips, numbers):
     """A rule for each chip, chosen by its number from PICK."""
     actions = [{"split": n % 4 + 1} if n < 300 else {"vnpus": list(pick(legal_layouts(model), n))} for n in numbers]
-    return [{"chips": chip, **action} for chip, action in zip(chips, actions)]
+    return [{"chips": chip, **action} for chip, action in zip(chips, actions, strict=False)]
 
 
 def devices(node):

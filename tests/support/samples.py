@@ -3,7 +3,7 @@
 import csv
 import json
 import re
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from ansible_collections.npufleet.ascend.plugins.plugin_utils._fleet import store
@@ -42,7 +42,7 @@ def mixed(fleet):
 
 def saved_hosts(age=timedelta()):
     """The entries of SAVED, as if they had been read that long ago."""
-    when = f"{datetime.now(timezone.utc) - age:%Y-%m-%dT%H:%M:%SZ}"
+    when = f"{datetime.now(UTC) - age:%Y-%m-%dT%H:%M:%SZ}"
     hosts = json.loads(SAVED.read_text())["hosts"]
     return {name: {**entry, "gathered_at": entry["facts"] and when} for name, entry in hosts.items()}
 
@@ -58,7 +58,7 @@ def many(count, healthy=None):
 def render(folder, hosts, now=None):
     """Writes a fleet.json of these entries, and from it the other files of a report. Gives the page."""
     (folder / "fleet.json").write_text(json.dumps({"schema_version": 1, "hosts": hosts}))
-    for name, text in render_files(store.load(folder / "fleet.json"), now or datetime.now(timezone.utc)).items():
+    for name, text in render_files(store.load(folder / "fleet.json"), now or datetime.now(UTC)).items():
         (folder / name).write_bytes(text.encode())
     return folder / "fleet.html"
 
@@ -75,5 +75,5 @@ def series(text):
         if not line.startswith("#"):
             name, labels, value = re.fullmatch(r"(\w+)(?:\{(.*)\})? (\S+)", line).groups()
             pairs = re.findall(r'(\w+)=("(?:[^"\\]|\\.)*")', labels or "")
-            found.append((name, {label: json.loads(quoted, strict=False) for label, quoted in pairs}, float(value)))
+            found.append((name, {label: json.loads(quoted, strict=True) for label, quoted in pairs}, float(value)))
     return found

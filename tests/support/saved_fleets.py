@@ -50,7 +50,7 @@ def _with_vgroups(machine, mix):
         return [(name, None) for name in mix]
     singles = mix.count("vir01")  # they sort first, and pair up
     groups = [index // 2 for index in range(singles)] + list(range((singles + 1) // 2, 8))
-    return list(zip(mix, groups))
+    return list(zip(mix, groups, strict=False))
 
 
 def random_chip(rng, machine, held=0.5):

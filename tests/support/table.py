@@ -34,8 +34,10 @@ def rows(output):
         total = re.match(r"(\d+) hosts?: ", line)
         if total:
             break
-        cells = [line[start:end].strip() for start, end in zip(starts, [*starts[1:], None])]
-        merged.append(cells if cells[0] else [f"{old} {new}".strip() for old, new in zip(merged.pop(), cells)])
+        cells = [line[start:end].strip() for start, end in zip(starts, [*starts[1:], None], strict=False)]
+        merged.append(
+            cells if cells[0] else [f"{old} {new}".strip() for old, new in zip(merged.pop(), cells, strict=False)]
+        )
     found = {host: Row(*cells[2:]) for cells in merged for host in _names(cells[1])}
     assert len(found) == int(total[1]) == sum(int(cells[0]) for cells in merged), output
     return found

@@ -3,7 +3,7 @@
 import random
 import re
 import sys
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import yaml
@@ -313,7 +313,7 @@ def test_only_the_users_own_rule_excuses_a_missing_card(tmp_path, layout, report
 
 def test_a_file_that_cancels_a_layout_says_so_and_old_facts_are_warned_of(tmp_path):
     def read(hours):
-        return {"gathered_at": f"{datetime.now(timezone.utc) - timedelta(hours=hours):%Y-%m-%dT%H:%M:%SZ}"}
+        return {"gathered_at": f"{datetime.now(UTC) - timedelta(hours=hours):%Y-%m-%dT%H:%M:%SZ}"}
 
     planner = Planner(tmp_path, {"a": host("910b4", HALVES) | read(50), "b": host("910b4", HALVES) | read(23)})
     planner.layouts["a"] = [{"split": 4}]

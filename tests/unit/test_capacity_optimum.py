@@ -71,7 +71,7 @@ class Case:
 
     def unmet(self, reach):
         """By Hall's theorem."""
-        return max(0, *(need - have for need, have in zip(self.needs(), reach)))
+        return max(0, *(need - have for need, have in zip(self.needs(), reach, strict=True)))
 
     def chip_outcomes(self, host, chip):
         """The least cost of each (reach, workloads stopped, is split, is changed)."""
@@ -100,18 +100,18 @@ class Case:
             for (a, a_cost), (b, b_cost) in itertools.product(*(self.chip_outcomes(host, c).items() for c in chips)):
                 if self.machines[host] != "duo" or a[2] == b[2] or not (a[3] or b[3]):
                     cost = (len(a[1] | b[1]), *add(a_cost, b_cost))
-                    key = tuple(map(min, add(a[0], b[0]), needs)), bool(cost[0])
+                    key = tuple(map(min, add(a[0], b[0]), needs, strict=True)), bool(cost[0])
                     own[key] = min(cost, own.get(key, cost))
             joined = {}
             for (a, a_cost), (b, b_cost) in itertools.product(fleet.items(), own.items()):
-                key, cost = (tuple(map(min, add(a[0], b[0]), needs)), a[1] or b[1]), add(a_cost, b_cost)
+                key, cost = (tuple(map(min, add(a[0], b[0]), needs, strict=True)), a[1] or b[1]), add(a_cost, b_cost)
                 joined[key] = min(cost, joined.get(key, cost))
             fleet = joined
         return fleet
 
 
 def add(first, second):
-    return tuple(a + b for a, b in zip(first, second))
+    return tuple(a + b for a, b in zip(first, second, strict=True))
 
 
 @functools.cache
@@ -159,7 +159,7 @@ def test_the_answer_is_the_best_and_a_refusal_is_true(tmp_path, seed):
         for chip in chips
         if chip["health"] == "ok"
     ]
-    assert case.unmet(tuple(map(sum, zip(*reaches)))) == 0
+    assert case.unmet(tuple(map(sum, zip(*reaches, strict=True)))) == 0
     assert set(planner.written()) == {host for host, _phy_id in plans}
     planner.layouts = planner.written()
     assert not planner.run(case.wanted).changed

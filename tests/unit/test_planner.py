@@ -25,7 +25,7 @@ def vgroups_hold(vnpus):
 
 def can_complete(kept, missing):
     choices = itertools.product(range(4), repeat=len(missing))
-    return any(vgroups_hold([*kept, *zip(missing, groups)]) for groups in choices)
+    return any(vgroups_hold([*kept, *zip(missing, groups, strict=True)]) for groups in choices)
 
 
 def ways_to_keep(live, target):
@@ -42,7 +42,7 @@ def test_catalog_has_the_measured_tables(model):
         assert list(board.templates) == sorted(data["templates"])
         assert board.id_slots == data["id_slots"]
         for name, cost in [*data["templates"].items(), (None, data["totals"])]:
-            ours = dict(zip(RESOURCES, board.costs[name] if name else board.totals))
+            ours = dict(zip(RESOURCES, board.costs[name] if name else board.totals, strict=False))
             assert {key: ours[key] for key in cost} == {key: 32 if n is None else n for key, n in cost.items()}
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
-from typing import Any, Mapping, NamedTuple, Sequence
+from typing import Any, NamedTuple
 
 from ...module_utils._errors import AscendError, Reason
 from ...module_utils._planning import values
@@ -108,7 +109,7 @@ def _typed(value: Any) -> str:
 
 def _members(value: Any, groups: Mapping[str, Sequence[str]]) -> frozenset[str]:
     hosts: set[str] = set()
-    for word, typed in zip(values.words(value, "group"), map(str.strip, _typed(value).split(","))):
+    for word, typed in zip(values.words(value, "group"), map(str.strip, _typed(value).split(",")), strict=False):
         names = [typed] if typed in groups else [name for name in groups if name.lower() == word]
         if len(names) != 1:
             raise invalid(f"unknown group {shown(typed)}; inventory has {', '.join(sorted(groups)[:30])}")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple, Sequence
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...module_utils._errors import AscendError, Reason
 from ...module_utils._planning.absent import absent_chips
@@ -107,7 +108,7 @@ def _take_part(intent: Intent, node: Node) -> Host:
     causes = {}
     sick, chips = [], []
     faulty = {fault["phy_id"] for fault in node.facts["faults"] if fault["step"] == "chip"}  # it may hide a holder
-    for chip, facts in zip(node.chips, node.facts["chips"]):
+    for chip, facts in zip(node.chips, node.facts["chips"], strict=False):
         why = why_ignored(chip) or (chip.phy_id not in in_layout and NOT_IN_LAYOUT)
         if why or (chip_is_sick(facts) and chip.errors):
             causes[chip.phy_id] = why or SICK

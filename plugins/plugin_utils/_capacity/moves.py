@@ -7,7 +7,8 @@ so the solver chooses only how often each move is made, and its work hardly grow
 from __future__ import annotations
 
 from collections import Counter
-from typing import Callable, Iterable, Mapping, NamedTuple, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from .supply import Change, Uses
 
@@ -62,7 +63,7 @@ def make_moves(pieces: Iterable[Piece], moves: Mapping[int, Sequence[Move]]) -> 
         waiting.setdefault(piece.kind, []).append(piece)
     changes = []
     for kind in sorted(moves, reverse=True):
-        for piece, move in zip(waiting[kind], moves[kind]):
+        for piece, move in zip(waiting[kind], moves[kind], strict=False):
             for left in piece.make(move):
                 if isinstance(left, Piece):
                     waiting.setdefault(left.kind, []).append(left)

@@ -9,8 +9,9 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence, Set
 from itertools import combinations, groupby, islice, product
-from typing import AbstractSet, Hashable, Iterator, NamedTuple, Sequence, cast
+from typing import NamedTuple, cast
 
 from ...module_utils._planning.catalog import Board
 from ...module_utils._planning.chip_plan import LOPSIDED, number
@@ -84,7 +85,7 @@ class Pieces:
             return [piece for linked in _linked(list(cards.values())) for piece in self._linked_cards(*linked)]
         return [piece for card in cards.values() for piece in self._card(card, frozenset())]
 
-    def _price(self, stock: Stock, live: Live, stopped: AbstractSet[Workload]) -> int:
+    def _price(self, stock: Stock, live: Live, stopped: Set[Workload]) -> int:
         if stock.host.max_impact is not Impact.DISRUPTIVE or (live.workloads and not self.may_stop):
             return _LOCKED
         return len(live.workloads - stopped)
@@ -105,12 +106,12 @@ class Pieces:
         kind, moves = self._rooms[stock.offer, shapes]
         return Piece(kind, lambda move: [_change(stock, kept, moves[move])]) if moves else None
 
-    def _split_chip(self, stock: Stock, stopped: AbstractSet[Workload]) -> Piece | None:
+    def _split_chip(self, stock: Stock, stopped: Set[Workload]) -> Piece | None:
         if not stock.offer.templates:
             return None
         pairs = sorted(
             (_Slice(v.template, -1 if v.vgroup is None else v.vgroup, v.ai_cores, live.uses, price), v)
-            for v, live in zip(stock.chip.vnpus or (), stock.devices)
+            for v, live in zip(stock.chip.vnpus or (), stock.devices, strict=False)
             for price in [self._price(stock, live, stopped)]
         )
         slices, vnpus = tuple(pair[0] for pair in pairs), [pair[1] for pair in pairs]
@@ -140,12 +141,12 @@ class Pieces:
                 moves[Move(cost, tally(lost=(slices[index].uses for index in gone)), (kind,))] = list(kept)
         return moves
 
-    def _giving_up(self, chips: Sequence[Stock], stopped: AbstractSet[Workload]) -> Cost | None:
+    def _giving_up(self, chips: Sequence[Stock], stopped: Set[Workload]) -> Cost | None:
         """The cost of giving up every device of these chips, if that is allowed."""
         prices = [self._price(each, live, stopped) for each in chips for live in each.devices]
         return None if _LOCKED in prices else Cost(sum(prices), len(prices), len(chips))
 
-    def _card(self, card: Sequence[Stock], stopped: AbstractSet[Workload]) -> list[Piece]:
+    def _card(self, card: Sequence[Stock], stopped: Set[Workload]) -> list[Piece]:
         split = [each for each in card if each.chip.vnpus]
         whole = [each for each in card if not each.chip.vnpus]
         others_split = _twins_split(card)
@@ -191,7 +192,7 @@ def _linked(cards: Sequence[list[Stock]]) -> list[tuple[list[list[Stock]], list[
     held = [[w for each in card for live in each.devices for w in sorted(live.workloads, key=str)] for card in cards]
     devices = Counter(workload for workloads in held for workload in workloads)
     sets: list[tuple[list[list[Stock]], list[Workload]]] = []
-    for card, workloads in zip(cards, held):
+    for card, workloads in zip(cards, held, strict=False):
         members, shared = [card], [workload for workload in workloads if devices[workload] > 1]
         for other in [other for other in sets if not set(shared).isdisjoint(other[1])]:
             sets = [each for each in sets if each is not other]

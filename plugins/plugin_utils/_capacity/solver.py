@@ -6,7 +6,8 @@ import shlex
 import sys
 import time
 from collections import Counter
-from typing import Any, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from ...module_utils._errors import AscendError, Reason
 from .demand import Demand
@@ -137,7 +138,7 @@ class Program:
         self._values = [0] * self._highs.getNumCol()
         self._minimize({first + index: -1 for index in range(len(self._served))})
         served: Counter[int] = Counter()
-        for (_uses, demand), count in zip(self._served, self._values[first:]):
+        for (_uses, demand), count in zip(self._served, self._values[first:], strict=False):
             served[demand.position] += count
         return served
 
@@ -153,12 +154,14 @@ class Program:
         self._values += counts
         self._set({"mip_max_nodes": 1 + _HOSTS_SEARCH_NODES // len(alike), "mip_rel_gap": _HOSTS_GAP})
         self._minimize({first + index: 1 for index in range(len(alike))})
-        chosen = [index for hosts, count in zip(alike.values(), self._values[first:]) for index in hosts[:count]]
+        chosen = [
+            index for hosts, count in zip(alike.values(), self._values[first:], strict=False) for index in hosts[:count]
+        ]
         self._hosts = [self._hosts[index] for index in sorted(chosen)]
 
     def changes(self) -> list[Change]:
         moves: dict[int, list[Move]] = {}
-        for (kind, move), count in zip(self._moves, self._values):
+        for (kind, move), count in zip(self._moves, self._values, strict=False):
             if count:
                 moves.setdefault(kind, []).extend([move] * count)
         return make_moves((piece for pieces in self._hosts for piece in pieces), moves)

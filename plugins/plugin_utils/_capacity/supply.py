@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Iterable, Mapping, NamedTuple, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...module_utils._planning.busy import blocking
 from ...module_utils._planning.catalog import Board
@@ -132,7 +133,7 @@ class Supply:
     def ever_offered(self, host: str, facts: Facts) -> Uses:
         """The demands that some chip of the host could serve, if it were well, idle and in the layout."""
         offered = 0
-        for chip, chip_facts in zip(Node.from_facts(facts).chips, facts["chips"]):
+        for chip, chip_facts in zip(Node.from_facts(facts).chips, facts["chips"], strict=False):
             offer = self._offer(host, chip, chip_facts)
             for uses in (offer.whole, *offer.templates.values(), *(x.uses for x in self._devices(offer, chip_facts))):
                 offered |= uses
@@ -147,7 +148,7 @@ class Change(NamedTuple):
     def given_up(self) -> list[Live]:
         if self.plan.splits_whole_chip:
             return list(self.stock.devices)
-        pairs = zip(self.stock.chip.vnpus or (), self.stock.devices)
+        pairs = zip(self.stock.chip.vnpus or (), self.stock.devices, strict=False)
         return [live for vnpu, live in pairs if vnpu in self.plan.destroyed]
 
     @property

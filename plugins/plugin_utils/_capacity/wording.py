@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta, timezone
-from typing import Iterable, Iterator, Mapping, Sequence
 
 from ...module_utils._errors import AscendError, Reason
 from ...module_utils._planning.busy import blockers, holder_name
@@ -23,8 +23,11 @@ from .supply import Change, Stock, Supply, Uses, Workload, total_for
 
 def _columns(rows: Sequence[Sequence[object]]) -> list[str]:
     cells = [[str(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells)]
-    return ["", *("  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in cells)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return [
+        "",
+        *("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in cells),
+    ]
 
 
 def _counted(count: int, noun: str) -> str:

@@ -183,6 +183,6 @@ def capture(facts: Facts) -> Capture | None:
         **_contents(facts, family, listed),
     }
     kind = json.dumps(machine)
-    for values, chip in zip(chips, listed):
+    for values, chip in zip(chips, listed, strict=False):
         values.update(_readings(chip))
     return Capture(kind, json.dumps(machine, indent=2) + "\n", gaps)

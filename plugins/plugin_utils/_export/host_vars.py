@@ -6,10 +6,11 @@ import hashlib
 import json
 import re
 import textwrap
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
-from typing import Any, Collection, Iterator, Mapping, NamedTuple, Sequence
+from typing import Any, NamedTuple
 
 import yaml
 from ansible.module_utils.common.yaml import SafeDumper, SafeLoader

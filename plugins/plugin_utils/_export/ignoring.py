@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from ...module_utils._planning.absent import absent_chips
 from ...module_utils._planning.layout import Rule

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import os
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Sequence, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from ...module_utils._errors import AscendError, Reason
 from ...module_utils._planning.model import Node
@@ -115,7 +116,7 @@ def write_captures(records: Sequence[Record], dest: Path, check_mode: bool) -> S
             kinds.setdefault(machine.kind, (machine, []))[1].append(host)
         else:
             rows.append(_unreadable(host, facts))
-    files = dict(zip(_capture_paths(dest, len(kinds)), kinds.values()))
+    files = dict(zip(_capture_paths(dest, len(kinds)), kinds.values(), strict=True))
     written = write_files({path: machine.text for path, (machine, _hosts) in files.items()}, check_mode)
     for path, (machine, hosts) in files.items():
         outcome = Outcome.of_writing(path in written, check_mode)

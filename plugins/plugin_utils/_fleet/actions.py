@@ -5,8 +5,9 @@ from __future__ import annotations
 import difflib
 import gc
 import uuid
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any, Callable, ClassVar, Iterator, Mapping, cast
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from ansible import constants
 from ansible.errors import AnsibleConnectionFailure

@@ -7,8 +7,8 @@ import fcntl
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Iterator, Mapping
 
 from ...module_utils._errors import AscendError, Reason
 

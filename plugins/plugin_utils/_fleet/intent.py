@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import hashlib
 import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, Mapping, Sequence, TypedDict
+from typing import Any, TypedDict
 
 from ...module_utils._errors import AscendError, Reason
 from ...module_utils._planning.layout import Rule, parse_layout

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from datetime import date
-from typing import Any, Mapping
+from typing import Any
 
 from ...module_utils._errors import Reason
 from ...module_utils._planning.values import invalid, shown

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import difflib
 import re
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from pathlib import Path
-from typing import Any, Callable, Iterable, Mapping
+from typing import Any
 
 import yaml
 
@@ -34,7 +35,7 @@ _NOT_USERS = ("_", "ansible_", "inventory_", "role_", "play_hosts", "playbook_di
 _NEAR = 0.87  # one slip in a name of eight letters
 
 
-@lru_cache(maxsize=None)
+@cache
 def _meant(name: str, role: str) -> str | None:
     typed = name.lower().replace("-", "_")
     if typed in _ALSO_MEANT:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from datetime import datetime, timezone
 from pathlib import Path
-from typing import Collection, Iterable
 
 from ...module_utils._errors import AscendError, Reason
 from .._report.files import render_files

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 import textwrap
 from collections import Counter
-from typing import Any, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from .outcomes import Row, Summary
 
@@ -64,10 +65,10 @@ def render(rows: Sequence[Row]) -> list[str]:
         ]
         for index in range(max(map(len, cells))):
             lines.append(tuple("".join(cell[index : index + 1]) for cell in cells))  # type: ignore[arg-type]
-    widths = [max(map(len, column)) for column in zip(*lines)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     totals = Counter(str(row.outcome) for row in rows)
     summary = ", ".join(f"{count} {outcome}" for outcome, count in sorted(totals.items()))
-    table = ["  ".join(cell.ljust(width) for cell, width in zip(line, widths)).rstrip() for line in lines]
+    table = ["  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip() for line in lines]
     return [*table, f"{len(rows)} host{'' if len(rows) == 1 else 's'}: {summary}"]
 
 

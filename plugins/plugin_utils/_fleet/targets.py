@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from .._plans.plan_file import PLAN_VARIABLES, chosen_plan
 from .outcomes import Summary

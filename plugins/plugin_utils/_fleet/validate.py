@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from ...module_utils._errors import AscendError, Reason
 from .assess import as_check_run, review_facts

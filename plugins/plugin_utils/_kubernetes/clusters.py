@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import TYPE_CHECKING, Any, Callable, Collection, Hashable, Iterable, TypeVar
+from collections.abc import Callable, Collection, Hashable, Iterable
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ...module_utils._errors import AscendError
 from .kubectl import Kubectl, KubernetesError

@@ -6,8 +6,9 @@ import json
 import os
 import re
 import subprocess
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, Iterator, Sequence
+from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 from ...module_utils._errors import AscendError, Reason

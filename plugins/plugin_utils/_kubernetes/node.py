@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import time
-from typing import TYPE_CHECKING, Collection
+from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 from .kubectl import Kubectl, KubernetesError
 from .objects import ANNOTATION, ClusterNode, Mark, Pod

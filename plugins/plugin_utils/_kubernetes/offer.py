@@ -8,7 +8,8 @@ be too much.
 from __future__ import annotations
 
 from collections import Counter
-from typing import TYPE_CHECKING, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from .objects import ClusterNode
 from .resources import VNPU_RESOURCES, is_split_anew, resources

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Sequence
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ...module_utils._planning.catalog import TEMPLATE_NAMES, kubernetes_resource
 from ...module_utils._planning.families import FAMILIES

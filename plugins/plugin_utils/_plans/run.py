@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timezone
 from pathlib import Path
-from typing import Mapping, Sequence
 
 from ...module_utils._errors import AscendError, Reason
 from .._fleet.entries import Entry

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import Iterator, NamedTuple, Sequence
+from typing import NamedTuple
 
 from .._fleet.outcomes import Outcome
 from .tally import UNREAD, Host, State
@@ -65,6 +66,8 @@ def render_metrics(hosts: Sequence[Host], now: datetime) -> str:
         name = f"npufleet_{gauge.name}"
         lines += [f"# HELP {name} {gauge.help}", f"# TYPE {name} gauge"] if values else []
         for labels, value in values.items():
-            pairs = ",".join(f'{label}="{text.translate(_ESCAPES)}"' for label, text in zip(gauge.labels, labels))
+            pairs = ",".join(
+                f'{label}="{text.translate(_ESCAPES)}"' for label, text in zip(gauge.labels, labels, strict=True)
+            )
             lines.append(f"{name}{{{pairs}}} {value}" if pairs else f"{name} {value}")
     return "\n".join(lines) + "\n"

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Hashable, Iterable, NamedTuple, Sequence
+from typing import NamedTuple
 
 import jinja2
 from markupsafe import Markup
@@ -62,7 +63,7 @@ def _counts(host: Host, badges: list[cards.Badge]) -> Counter[Cell | cards.Badge
 
     kinds = Counter((_model(chip), True, bool(chip.vnpus), chip.whole, chip.sick, chip.drifted) for chip in host.chips)
     for (model, *flags), count in kinds.items():
-        for column, flag in zip(_CHIP_COLUMNS, flags):
+        for column, flag in zip(_CHIP_COLUMNS, flags, strict=True):
             add(Row("chips", model), column, count * flag)
     for (model, template, state), count in host.supply.items():
         for column in ("Total", state.value.title()):

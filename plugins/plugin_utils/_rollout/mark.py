@@ -5,7 +5,8 @@ from __future__ import annotations
 import base64
 import json
 import posixpath
-from typing import TYPE_CHECKING, Any, Iterable, cast
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, cast
 
 from ...module_utils._errors import AscendError, Reason
 from ...module_utils._node.survey import UNFINISHED_MARK

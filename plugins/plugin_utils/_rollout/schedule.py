@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import uuid
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Sequence, TypedDict
+from typing import Any, TypedDict
 
 from ...module_utils._errors import AscendError, Reason
 from ...module_utils._planning.model import Impact
@@ -166,7 +167,7 @@ def make_schedule(
                 "batches": way.batches,
                 "has_steps": bool(setups[host].steps) or host in unfinished,
             }
-            for number, (hosts, way) in enumerate(zip(started, queues(len(started))), 1)
+            for number, (hosts, way) in enumerate(zip(started, queues(len(started)), strict=False), 1)
             for host in hosts
         },
         "max_failures": allowed,
