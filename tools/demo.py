@@ -70,6 +70,7 @@ The fleet is simulated, and stays in demo/. Open demo/plan/plan.md and demo/repo
 Go on from here, or edit the layouts in demo/inventory/group_vars/ascend.yml:
 
     cd demo
+    export PYTHONWARNINGS="ignore:DSA is deprecated"   # hides a warning of ansible-core itself
     {playbook} npufleet.ascend.audit                               # the nodes now differ from inventory
     {playbook} npufleet.ascend.apply -e vnpu_undo=plan/plan.json   # the halves return, with their ids
     ../native/simulator/npu-sim show nodes/infer1
